@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(mote VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MOTE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MOTE_BENCHMARKS "Build the benchmarks" OFF)
+option(MOTE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+foreach(layer diagnostics frontend ir analysis kernels inference io api cli)
+  add_subdirectory(${layer})
+endforeach()
+
+if(MOTE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(MOTE_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,10 @@
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# LLVM's package accepts only a request that names its minor version.
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
+llvm_map_components_to_libnames(llvm_libraries core support analysis transformutils scalaropts instcombine ipo passes
+                                orcjit native nvptxcodegen nvptxdesc nvptxinfo)
+add_library(mote_llvm INTERFACE)
+target_include_directories(mote_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(mote_llvm INTERFACE ${llvm_libraries})

@@ -1,0 +1,60 @@
+// What a run returns.
+#pragma once
+
+#include <cstdint>
+#include <mote/error.hpp>
+#include <mote/options.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mote {
+
+// The posterior of one reported scalar, over the particles that have it.
+struct Summary {
+  std::string name;
+  double mean = 0;
+  double sd = 0;
+  double mcse = 0;
+  double q05 = 0;
+  double q50 = 0;
+  double q95 = 0;
+  // The posterior probability that the value exists.
+  double present = 1;
+  // One value for each of the result's equally weighted draws; NaN where that draw lacks it.
+  std::vector<double> draws;
+};
+
+struct Result {
+  Method method = Method::importance;
+  // Why the method was chosen, if it was.
+  std::string reason;
+  DeviceKind device = DeviceKind::cpu;
+  Precision precision = Precision::f64;
+  std::int64_t particles = 0;
+  std::uint64_t seed = 0;
+
+  double log_evidence = 0;
+  double log_evidence_se = 0;
+  double ess = 0;
+  // The shape of the weights' upper tail; -inf if they have none.
+  double pareto_k = 0;
+  bool reliable = true;
+  std::vector<Diagnostic> warnings;
+  std::vector<Summary> variables;
+
+  std::int64_t observed_values = 0;
+  std::int64_t missing_values = 0;
+  std::vector<std::string> defaults_used;
+  std::vector<std::string> ignored_columns;
+
+  struct Seconds {
+    double compile = 0;
+    double sample = 0;
+  } seconds;
+
+  // Throws if nothing is reported under `name`.
+  [[nodiscard]] const Summary& summary(std::string_view name) const;
+};
+
+}  // namespace mote
