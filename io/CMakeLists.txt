@@ -1,0 +1,1 @@
+mote_layer(io PUBLIC mote_diagnostics)

@@ -1,0 +1,23 @@
+// Results as text for people and for programs, and traces read from files.
+#pragma once
+
+#include <filesystem>
+#include <mote/model.hpp>
+#include <mote/options.hpp>
+#include <mote/result.hpp>
+#include <string>
+
+namespace mote {
+
+// One JSON object and a line break. Numbers round-trip; the others are "inf", "-inf" and "nan".
+std::string to_json(const Result& result);
+std::string to_json(const Density& density);
+
+// Lines for a terminal, with long arrays abridged. Warnings are left to the caller.
+std::string to_table(const Result& result);
+std::string to_table(const Density& density);
+
+// A JSON object of numbers, booleans and nested arrays of them, which give addresses such as `z[3]` and `m[1,2]`.
+Trace read_trace(const std::filesystem::path& path);
+
+}  // namespace mote
