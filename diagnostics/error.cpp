@@ -74,6 +74,7 @@ Error::Error(Diagnostic diagnostic)
 
 Error::Error(std::string message) : Error(Diagnostic{.message = std::move(message)}) {}
 
-Error::Error(Span span, std::string message) : Error(Diagnostic{.message = std::move(message), .span = std::move(span)}) {}
+Error::Error(Span span, std::string message)
+    : Error(Diagnostic{.message = std::move(message), .span = std::move(span)}) {}
 
 }  // namespace mote

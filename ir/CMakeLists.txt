@@ -1,0 +1,1 @@
+mote_layer(ir mote_diagnostics mote_llvm)

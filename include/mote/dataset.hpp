@@ -83,7 +83,9 @@ struct DataArray {
   std::vector<std::uint32_t> lines;
 
   [[nodiscard]] std::size_t size() const { return type == Type::real ? reals.size() : integers.size(); }
-  [[nodiscard]] double at(std::size_t i) const { return type == Type::real ? reals[i] : static_cast<double>(integers[i]); }
+  [[nodiscard]] double at(std::size_t i) const {
+    return type == Type::real ? reals[i] : static_cast<double>(integers[i]);
+  }
 };
 
 struct Dataset {
