@@ -32,6 +32,8 @@ std::string excerpt(const Span& span) {
 }  // namespace
 
 Source::Source(std::string name, std::string text) : name_(std::move(name)), text_(std::move(text)), line_starts_{0} {
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) line_starts_.push_back(i + 1);
   }

@@ -1,0 +1,1 @@
+mote_layer(frontend mote_diagnostics)
