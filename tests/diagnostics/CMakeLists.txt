@@ -1,0 +1,1 @@
+mote_test(diagnostics mote_diagnostics)

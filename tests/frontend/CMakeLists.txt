@@ -1,0 +1,1 @@
+mote_test(frontend mote_frontend)
