@@ -97,6 +97,8 @@ struct Dataset {
   std::map<std::string, std::vector<std::string>> labels;
   std::vector<std::string> defaults_used;
   std::vector<std::string> ignored_columns;
+  // What was read one way although the file may mean another.
+  std::vector<Diagnostic> warnings;
 };
 
 }  // namespace mote
