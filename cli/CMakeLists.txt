@@ -1,0 +1,11 @@
+if(NOT TARGET mote_api)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mote_cli ${sources})
+mote_export_headers(mote_cli cli)
+target_link_libraries(mote_cli PRIVATE mote_api mote_options CLI11::CLI11)
+set_target_properties(mote_cli PROPERTIES OUTPUT_NAME mote RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS MOTE_VERSION="${PROJECT_VERSION}")

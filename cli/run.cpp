@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <memory>
+#include <mote/output.hpp>
+
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+
+namespace mote::cli {
+namespace {
+
+struct RunSettings {
+  Inputs inputs;
+  RunOptions options;
+  bool json = false;
+};
+
+Outcome perform(RunSettings settings) {
+  settings.options.given = settings.inputs.given;
+  const Model model = settings.inputs.model();
+  const Result result = run(model, settings.inputs.data(), settings.options);
+  Outcome outcome{.text = settings.json ? to_json(result) : to_table(result),
+                  .status = result.reliable ? Status::done : Status::unreliable};
+  for (const Diagnostic& warning : result.warnings) outcome.warnings.push_back(warning.render());
+  return outcome;
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto settings = std::make_shared<RunSettings>();
+  RunOptions& options = settings->options;
+  return {
+      .name = "run",
+      .summary = "Sample the posterior, and print its summaries and the log evidence",
+      .examples = {"mote run examples/eight_schools.mote --data examples/eight_schools.json",
+                   "mote run model.mote -n 1e6 --seed 1 --set dt=0.5 --given 'z[3]=0.5' --json"},
+      .options = settings->inputs.options_and({
+          choice_option("--method", options.method, {{"auto", Method::automatic}, {"importance", Method::importance}},
+                        "The algorithm"),
+          count_option("-n,--particles", options.particles, 1,
+                       "Such as 1e6 (default: as many as a precise result needs)"),
+          {"--seed", "N", "One seed gives one result, for any number of threads (default: random)",
+           [&options](const std::string& text) { options.seed = parse_count(text, 0, UINT64_MAX); }},
+          choice_option("--device", options.device,
+                        {{"auto", DeviceKind::automatic}, {"cpu", DeviceKind::cpu}, {"cuda", DeviceKind::cuda}},
+                        "Where to sample"),
+          count_option("--threads", options.threads, 1, "CPU threads (default: all available)"),
+          precision_option(options.precision),
+          max_iterations_option(options.max_iterations),
+          count_option("--draws", options.draws, 1,
+                       fmt::format("Equally weighted draws to keep (default: {})", options.draws)),
+          json_option(settings->json),
+      }),
+      .run = [settings] { return perform(*settings); },
+  };
+}
+
+}  // namespace mote::cli
