@@ -14,3 +14,5 @@ foreach(source ${sources})
   add_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE ${layers} benchmark::benchmark_main)
 endforeach()
+
+add_subdirectory(speed)

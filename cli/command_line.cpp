@@ -108,7 +108,9 @@ Outcome dispatch(const std::vector<Command>& commands, std::vector<std::string> 
   } catch (const CLI::CallForVersion& version) {
     return {fmt::format("{}\n", version.what())};
   } catch (const CLI::ParseError& fault) {
-    refuse(root.get_subcommands().empty() ? root : *root.get_subcommands().front(), fault.what());
+    std::string message = fault.what();
+    if (message.ends_with(" missing")) message = message.substr(0, message.find(':')) + " needs a value";
+    refuse(root.get_subcommands().empty() ? root : *root.get_subcommands().front(), message);
   }
 
   refuse_leftovers(root);

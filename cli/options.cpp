@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <mote/suggestion.hpp>
 #include <optional>
 #include <stdexcept>
 
@@ -45,8 +44,7 @@ double parse_number(const std::string& text) {
 std::size_t parse_choice(const std::string& text, const std::vector<std::string>& words) {
   const auto found = std::ranges::find(words, text);
   if (found == words.end()) {
-    throw std::invalid_argument(
-        fmt::format("must be {}, but is `{}`{}", alternatives(words), text, suggestion(text, words)));
+    throw std::invalid_argument(fmt::format("must be {}, but is `{}`", alternatives(words), text));
   }
   return static_cast<std::size_t>(found - words.begin());
 }
