@@ -1,12 +1,44 @@
 // Whole files in and out, with errors that name the path and the cause.
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
+#include <mote/error.hpp>
 #include <string>
+#include <string_view>
 
 namespace mote::io {
 
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
 // The bytes of a file or a pipe.
 std::string read_file(const std::filesystem::path& path);
+
+// A file that appears whole or not at all: it is written under another name in the same folder, and commit() renames
+// it. Until then an earlier file at the path stays as it was.
+class AtomicFile {
+ public:
+  // Throws at once if the path cannot be written.
+  explicit AtomicFile(std::filesystem::path path);
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+  // For a library that writes to a path of its own accord.
+  [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
+  [[nodiscard]] Error failure(std::string_view cause) const;
+
+ private:
+  void require(bool succeeded) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  File file_{nullptr, &std::fclose};
+};
 
 }  // namespace mote::io

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <mote/dataset.hpp>
 #include <mote/error.hpp>
 #include <mote/options.hpp>
 #include <string>
@@ -47,6 +49,14 @@ struct Result {
   std::int64_t missing_values = 0;
   std::vector<std::string> defaults_used;
   std::vector<std::string> ignored_columns;
+
+  // What files of draws record beside them. The hash identifies the model's text.
+  std::string model_hash;
+  std::vector<DataArray> observed_data;
+  // For a reported or observed array, the name of each size, such as {"theta", {"J"}}; "" where it has none.
+  std::map<std::string, std::vector<std::string>> dimensions;
+  // As Dataset::labels.
+  std::map<std::string, std::vector<std::string>> labels;
 
   struct Seconds {
     double compile = 0;
