@@ -24,7 +24,8 @@ class Values {
   Values(double scalar) : Values(std::vector<double>{scalar}, {}) {}
   Values(std::integral auto scalar) : Values(std::vector<std::int64_t>{static_cast<std::int64_t>(scalar)}, {}) {}
   Values(std::initializer_list<double> items) : Values(std::vector<double>(items)) {}
-  Values(std::initializer_list<std::string> labels) : Values(std::vector<std::string>(labels)) {}
+  template <std::convertible_to<std::string> Label>
+  Values(std::initializer_list<Label> labels) : Values(std::vector<std::string>(labels.begin(), labels.end())) {}
   Values(std::initializer_list<std::vector<double>> rows) : Values(std::vector<std::vector<double>>(rows)) {}
   Values(std::vector<double> items);
   Values(std::vector<std::int64_t> items);
