@@ -1,0 +1,1 @@
+mote_layer(analysis mote_ir)
