@@ -8,3 +8,10 @@ llvm_map_components_to_libnames(llvm_libraries core support analysis transformut
 add_library(mote_llvm INTERFACE)
 target_include_directories(mote_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(mote_llvm INTERFACE ${llvm_libraries})
+
+# The runtime loads PTX through cudaLibraryLoadData from 12.8 on.
+find_package(CUDAToolkit 12.8 QUIET)
+option(MOTE_CUDA "Build the CUDA device" ${CUDAToolkit_FOUND})
+if(MOTE_CUDA)
+  find_package(CUDAToolkit 12.8 REQUIRED)
+endif()

@@ -1,0 +1,246 @@
+// Work that is the same for every particle, such as log(sigma[j]), is done once for each launch.
+//
+// A value is shared if it follows from constants, arguments, views and the counters of loops with constant bounds.
+// Where such a value is costly and meets other code, it is read from a table with a row for each value of its counters.
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "kernels/codegen/passes.hpp"
+
+namespace mote::kernels::codegen {
+namespace {
+
+using ir::Operation;
+
+constexpr std::int64_t max_table_bytes = std::int64_t{32} << 20;
+
+// Costs are in rough instructions. Index arithmetic is free, for it runs on units that vector code leaves idle.
+constexpr int math_cost = 32;
+constexpr int division_cost = 4;
+// In a loop, a table pays once it saves more than its own load. Outside, only math is worth a second function,
+// since the rest is hoisted out of the loop over particles.
+constexpr int worth_in_loops = 3;
+
+struct Counter {
+  llvm::PHINode* phi;
+  std::int64_t first;
+  std::int64_t count;
+  // The blocks that this one dominates see the counter within its bounds.
+  llvm::BasicBlock* body;
+};
+
+// Places in the list of counters, in rising order.
+using Counters = llvm::SmallVector<int, 2>;
+
+struct Shared {
+  Counters counters;
+  int cost = 0;
+  bool has_math = false;
+};
+
+std::optional<Counter> counter_of(llvm::Loop& loop) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  llvm::BasicBlock* exiting = loop.getExitingBlock();
+  llvm::Value* tested = nullptr;
+  llvm::ConstantInt* end = nullptr;
+  llvm::BasicBlock* body = nullptr;
+  llvm::BasicBlock* exit = nullptr;
+  llvm::ICmpInst::Predicate relation{};
+  if (exiting == nullptr || loop.getLoopPredecessor() == nullptr || loop.getLoopLatch() == nullptr ||
+      !match(exiting->getTerminator(), m_Br(m_ICmp(relation, m_Value(tested), m_ConstantInt(end)), body, exit)) ||
+      relation != llvm::ICmpInst::ICMP_SLT || !loop.contains(body) || body->getSinglePredecessor() == nullptr) {
+    return std::nullopt;
+  }
+  auto* phi = llvm::dyn_cast<llvm::PHINode>(tested);
+  llvm::ConstantInt* first = nullptr;
+  std::int64_t count = 0;
+  if (phi == nullptr || phi->getParent() != loop.getHeader() || !phi->getType()->isIntegerTy(64) ||
+      !match(phi->getIncomingValueForBlock(loop.getLoopPredecessor()), m_ConstantInt(first)) ||
+      !match(phi->getIncomingValueForBlock(loop.getLoopLatch()), m_Add(m_Specific(phi), m_One())) ||
+      llvm::SubOverflow(end->getSExtValue(), first->getSExtValue(), count) != 0 || count <= 0) {
+    return std::nullopt;
+  }
+  return Counter{phi, first->getSExtValue(), count, body};
+}
+
+// What the instruction itself costs, or nothing if it may not be computed elsewhere.
+std::optional<int> own_cost(const llvm::Instruction& instruction) {
+  switch (ir::operation_of(&instruction)) {
+    case Operation::math: return math_cost;
+    case Operation::argument:
+    case Operation::any: return 0;
+    case Operation::load: return instruction.mayReadFromMemory() ? std::nullopt : std::optional(1);
+    case Operation::none: break;
+    default: return std::nullopt;
+  }
+  if (instruction.isIntDivRem() || instruction.getOpcode() == llvm::Instruction::FDiv) return division_cost;
+  if (!llvm::isSafeToSpeculativelyExecute(&instruction) || instruction.mayReadFromMemory()) return std::nullopt;
+  const auto is_real = [](const llvm::Value* value) { return value->getType()->isFloatingPointTy(); };
+  return is_real(&instruction) || instruction.getType()->isIntegerTy(1) ||
+         llvm::any_of(instruction.operands(), is_real);
+}
+
+class Tabulator {
+ public:
+  explicit Tabulator(llvm::Function& kernel) : kernel_(&kernel), dominators_(kernel), builder_(kernel.getContext()) {
+    const llvm::LoopInfo loops(dominators_);
+    for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+      if (const auto counter = counter_of(*loop)) {
+        shared_[counter->phi] = {.counters = {static_cast<int>(counters_.size())}};
+        counters_.push_back(*counter);
+      }
+    }
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
+      for (llvm::Instruction& instruction : *block) classify(instruction);
+    }
+  }
+
+  void run(Needs& needs) {
+    std::map<Counters, std::vector<Table>> groups;
+    for (llvm::Instruction* value : order_) {
+      const Counters& counters = shared_[value].counters;
+      const std::int64_t bytes = static_cast<std::int64_t>(
+          llvm::alignTo(rows_of(counters) * stored_type(value->getType())->getScalarSizeInBits() / 8, sizeof(double)));
+      if (!is_worth_a_table(value) || bytes > max_table_bytes - needs.table_bytes) continue;
+      groups[counters].push_back({value, needs.table_bytes});
+      needs.table_bytes += bytes;
+      needs.table_rows = std::max(needs.table_rows, rows_of(counters));
+    }
+    if (groups.empty()) return;
+
+    auto* filler = llvm::Function::Create(kernel_->getFunctionType(), llvm::Function::ExternalLinkage, tabulate_name,
+                                          kernel_->getParent());
+    builder_.SetInsertPoint(llvm::BasicBlock::Create(builder_.getContext(), "start", filler));
+    llvm::Value* row = emit_lanes_from(builder_, builder_.getInt64(0));
+    for (const auto& [counters, tables] : groups) fill(*filler, row, counters, tables);
+    builder_.CreateRetVoid();
+    for (const auto& [counters, tables] : groups) {
+      for (const Table& table : tables) read(counters, table);
+    }
+    remove_dead_code(*kernel_);
+  }
+
+ private:
+  struct Table {
+    llvm::Instruction* value;
+    std::int64_t offset;
+  };
+
+  void classify(llvm::Instruction& instruction) {
+    const std::optional<int> cost = own_cost(instruction);
+    if (!cost) return;
+    Shared result{.cost = *cost, .has_math = ir::operation_of(&instruction) == Operation::math};
+    for (llvm::Value* operand : instruction.operands()) {
+      if (llvm::isa<llvm::Constant>(operand)) continue;
+      const auto found = shared_.find(operand);
+      if (found == shared_.end()) return;
+      const Shared& part = found->second;
+      result.counters.append(part.counters);
+      result.has_math |= part.has_math;
+      if (!part.counters.empty()) result.cost = std::min(result.cost + part.cost, math_cost);
+    }
+    llvm::sort(result.counters);
+    result.counters.erase(llvm::unique(result.counters), result.counters.end());
+    const auto in_bounds = [&](int i) { return dominators_.dominates(counters_[i].body, instruction.getParent()); };
+    if (rows_of(result.counters) > max_table_bytes / 8 || !llvm::all_of(result.counters, in_bounds)) return;
+    shared_[&instruction] = result;
+    order_.push_back(&instruction);
+  }
+
+  [[nodiscard]] std::int64_t rows_of(const Counters& counters) const {
+    std::int64_t rows = 1;
+    for (const int i : counters) rows = std::min(rows * std::min(counters_[i].count, max_table_bytes), max_table_bytes);
+    return rows;
+  }
+
+  bool is_worth_a_table(llvm::Instruction* value) {
+    const Shared& shared = shared_[value];
+    if (!value->getType()->isIntegerTy() && !value->getType()->isFloatingPointTy()) return false;
+    if (!shared.has_math && (shared.counters.empty() || shared.cost < worth_in_loops)) return false;
+    return llvm::any_of(value->users(), [&](const llvm::User* user) { return !shared_.contains(user); });
+  }
+
+  llvm::Value* start_of(const Table& table) {
+    return builder_.CreatePtrAdd(emit_argument(builder_, tables_word, builder_.getPtrTy()),
+                                 builder_.getInt64(table.offset));
+  }
+
+  void fill(llvm::Function& filler, llvm::Value* row, const Counters& counters, const std::vector<Table>& tables) {
+    auto* inside = llvm::BasicBlock::Create(builder_.getContext(), "row", &filler);
+    auto* after = llvm::BasicBlock::Create(builder_.getContext(), "filled", &filler);
+    builder_.CreateCondBr(builder_.CreateICmpSLT(row, builder_.getInt64(rows_of(counters))), inside, after);
+    builder_.SetInsertPoint(inside);
+
+    llvm::DenseMap<llvm::Value*, llvm::Value*> copies;
+    llvm::Value* rest = row;
+    for (const int i : llvm::reverse(counters)) {
+      const Counter& counter = counters_[i];
+      llvm::Value* count = builder_.getInt64(counter.count);
+      llvm::Value* step = i == counters.front() ? rest : builder_.CreateURem(rest, count);
+      copies[counter.phi] = builder_.CreateAdd(step, builder_.getInt64(counter.first));
+      if (i != counters.front()) rest = builder_.CreateUDiv(rest, count);
+    }
+    for (const Table& table : tables) {
+      llvm::Value* value = copy(table.value, copies);
+      emit_store(builder_, start_of(table), row, value, builder_.getTrue());
+    }
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // A chain of shared values can be as long as the model, so this keeps its own stack.
+  llvm::Value* copy(llvm::Instruction* root, llvm::DenseMap<llvm::Value*, llvm::Value*>& copies) {
+    const auto missing = [&](llvm::Value* value) {
+      return !llvm::isa<llvm::Constant>(value) && !copies.contains(value);
+    };
+    std::vector<llvm::Instruction*> pending;
+    if (missing(root)) pending.push_back(root);
+    while (!pending.empty()) {
+      llvm::Instruction* value = pending.back();
+      if (const auto* operand = llvm::find_if(value->operands(), missing); operand != value->op_end()) {
+        pending.push_back(llvm::cast<llvm::Instruction>(operand->get()));
+        continue;
+      }
+      llvm::Instruction* made = builder_.Insert(value->clone());
+      for (llvm::Use& operand : made->operands()) {
+        if (!llvm::isa<llvm::Constant>(operand)) operand.set(copies[operand]);
+      }
+      copies[value] = made;
+      pending.pop_back();
+    }
+    return copies[root];
+  }
+
+  void read(const Counters& counters, const Table& table) {
+    builder_.SetInsertPoint(table.value);
+    llvm::Value* row = builder_.getInt64(0);
+    for (const int i : counters) {
+      const Counter& counter = counters_[i];
+      row = builder_.CreateAdd(builder_.CreateMul(row, builder_.getInt64(counter.count)),
+                               builder_.CreateSub(counter.phi, builder_.getInt64(counter.first)));
+    }
+    table.value->replaceAllUsesWith(emit_load(builder_, table.value->getType(), start_of(table), row, true));
+  }
+
+  llvm::Function* kernel_;
+  llvm::DominatorTree dominators_;
+  llvm::IRBuilder<> builder_;
+  std::vector<Counter> counters_;
+  llvm::DenseMap<const llvm::Value*, Shared> shared_;
+  std::vector<llvm::Instruction*> order_;
+};
+
+}  // namespace
+
+void tabulate_shared_work(llvm::Function& kernel, Needs& needs) { Tabulator(kernel).run(needs); }
+
+}  // namespace mote::kernels::codegen

@@ -1,0 +1,232 @@
+// Maps each value that varies to one or more vectors. Control flow stays as it is, because all lanes share it.
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <stdexcept>
+
+#include "kernels/codegen/passes.hpp"
+
+namespace mote::kernels::codegen {
+namespace {
+
+using ir::Operation;
+using Vectors = llvm::SmallVector<llvm::Value*, 4>;
+
+llvm::Type* wide_type(llvm::Type* type, int lanes) {
+  if (type->isVoidTy()) return type;
+  if (!type->isStructTy()) return llvm::FixedVectorType::get(type, lanes);
+  llvm::SmallVector<llvm::Type*> fields;
+  for (llvm::Type* field : type->subtypes()) fields.push_back(wide_type(field, lanes));
+  return llvm::StructType::get(type->getContext(), fields);
+}
+
+llvm::Function* wide_copy(llvm::Function& scalar, const Shape& shape);
+
+class Widener {
+ public:
+  Widener(llvm::Function& function, const Shape& shape)
+      : function_(&function),
+        shape_(shape),
+        varying_(varying_values(function, Arrays::placed)),
+        builder_(function.getContext()) {}
+
+  void bind(llvm::Value* scalar, llvm::Value* vector) { wide_[scalar] = {vector}; }
+
+  void run() {
+    std::vector<llvm::Instruction*> scalars;
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(function_)) {
+      for (llvm::Instruction& instruction : *block) {
+        if (varying_.contains(&instruction) || llvm::isa<llvm::ReturnInst>(instruction) ||
+            ir::operation_of(&instruction) == Operation::any) {
+          scalars.push_back(&instruction);
+        }
+      }
+    }
+    for (llvm::Instruction* scalar : scalars) visit(*scalar);
+    for (llvm::Instruction* scalar : scalars) {
+      if (auto* phi = llvm::dyn_cast<llvm::PHINode>(scalar)) connect(*phi);
+    }
+    llvm::erase_if(scalars, [](const llvm::Instruction* scalar) { return llvm::isa<llvm::ReturnInst>(scalar); });
+    for (llvm::Instruction* scalar : scalars) scalar->dropAllReferences();
+    for (llvm::Instruction* scalar : scalars) scalar->eraseFromParent();
+  }
+
+ private:
+  // A shared value is spread where it is made, so the spreading leaves every loop that the value left.
+  llvm::Value* vector(llvm::Value* value, int part) {
+    if (varying_.contains(value)) return wide_[value][part];
+    llvm::Value*& splat = splats_[value];
+    if (splat == nullptr) {
+      const llvm::IRBuilderBase::InsertPointGuard guard(builder_);
+      if (auto* made = llvm::dyn_cast<llvm::Instruction>(value)) {
+        builder_.SetInsertPoint(llvm::isa<llvm::PHINode>(made) ? made->getParent()->getFirstInsertionPt()
+                                                               : std::next(made->getIterator()));
+      } else {
+        builder_.SetInsertPointPastAllocas(function_);
+      }
+      splat = builder_.CreateVectorSplat(shape_.lanes, value);
+    }
+    return splat;
+  }
+
+  void visit(llvm::Instruction& scalar) {
+    builder_.SetInsertPoint(&scalar);
+    if (auto* done = llvm::dyn_cast<llvm::ReturnInst>(&scalar)) {
+      if (done->getReturnValue() != nullptr) done->setOperand(0, vector(done->getReturnValue(), 0));
+    } else if (scalar.isTerminator()) {
+      throw std::logic_error("a kernel branches on a value that differs between lanes");
+    } else if (ir::operation_of(&scalar) == Operation::any) {
+      scalar.replaceAllUsesWith(any(scalar.getOperand(0)));
+    } else {
+      note_lowest_lane(scalar);
+      Vectors vectors;
+      for (int part = 0; part < shape_.vectors; ++part) vectors.push_back(widened(scalar, part));
+      wide_[&scalar] = vectors;
+    }
+  }
+
+  llvm::Value* any(llvm::Value* lanes) {
+    llvm::Value* joined = vector(lanes, 0);
+    for (int part = 1; part < shape_.vectors; ++part) joined = builder_.CreateOr(joined, vector(lanes, part));
+    return builder_.CreateIsNotNull(builder_.CreateBitCast(joined, builder_.getIntNTy(shape_.lanes)));
+  }
+
+  // Finds the integers that rise by one from each lane to the next.
+  void note_lowest_lane(llvm::Instruction& scalar) {
+    if (ir::operation_of(&scalar) == Operation::particle) {
+      lowest_[&scalar] = scalar.getOperand(0);
+      return;
+    }
+    const auto* disjoint = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&scalar);
+    const bool adds = scalar.getOpcode() == llvm::Instruction::Add || (disjoint != nullptr && disjoint->isDisjoint());
+    if (!adds && scalar.getOpcode() != llvm::Instruction::Sub) return;
+    llvm::Value* rising = scalar.getOperand(0);
+    llvm::Value* shared = scalar.getOperand(1);
+    if (adds && varying_.contains(shared)) std::swap(rising, shared);
+    llvm::Value* lowest = lowest_.lookup(rising);
+    if (lowest == nullptr || varying_.contains(shared)) return;
+    lowest_[&scalar] = adds ? builder_.CreateAdd(lowest, shared) : builder_.CreateSub(lowest, shared);
+  }
+
+  llvm::Value* widened(llvm::Instruction& scalar, int part) {
+    llvm::Type* type = wide_type(scalar.getType(), shape_.lanes);
+    if (llvm::isa<llvm::PHINode>(scalar)) return builder_.CreatePHI(type, scalar.getNumOperands());
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&scalar);
+    if (call == nullptr) {
+      llvm::Instruction* copy = scalar.clone();
+      copy->mutateType(type);
+      for (llvm::Use& operand : copy->operands()) operand.set(vector(operand, part));
+      return builder_.Insert(copy);
+    }
+    switch (ir::operation_of(call)) {
+      case Operation::particle: return lane_numbers(call->getArgOperand(0), part);
+      case Operation::load: return load(*call, part);
+      case Operation::store: return store(*call, part);
+      default: return called(*call, part);
+    }
+  }
+
+  llvm::Value* lane_numbers(llvm::Value* first, int part) {
+    llvm::SmallVector<llvm::Constant*> steps;
+    for (int lane = 0; lane < shape_.lanes; ++lane) steps.push_back(builder_.getInt64(part * shape_.lanes + lane));
+    return builder_.CreateAdd(vector(first, part), llvm::ConstantVector::get(steps));
+  }
+
+  // One pointer if the lanes' elements are contiguous, and else a vector of them.
+  llvm::Value* address(llvm::CallInst& access, llvm::Type* element, int part) {
+    llvm::Value* pointer = access.getArgOperand(0);
+    llvm::Value* index = access.getArgOperand(1);
+    if (varying_.contains(pointer)) return builder_.CreateGEP(element, vector(pointer, part), vector(index, part));
+    llvm::Value* lowest = lowest_.lookup(index);
+    if (lowest == nullptr) return builder_.CreateGEP(element, pointer, vector(index, part));
+    return builder_.CreateConstGEP1_32(element, builder_.CreateGEP(element, pointer, lowest), part * shape_.lanes);
+  }
+
+  llvm::Value* load(llvm::CallInst& call, int part) {
+    llvm::Type* type = wide_type(call.getType(), shape_.lanes);
+    const llvm::Align alignment = call.getDataLayout().getABITypeAlign(call.getType());
+    llvm::Value* from = address(call, call.getType(), part);
+    if (from->getType()->isVectorTy()) return builder_.CreateMaskedGather(type, from, alignment);
+    return builder_.CreateAlignedLoad(type, from, alignment);
+  }
+
+  llvm::Value* store(llvm::CallInst& call, int part) {
+    llvm::Type* element = call.getArgOperand(2)->getType();
+    const llvm::Align alignment = call.getDataLayout().getABITypeAlign(element);
+    llvm::Value* into = address(call, element, part);
+    llvm::Value* value = vector(call.getArgOperand(2), part);
+    llvm::Value* mask = vector(call.getArgOperand(3), part);
+    if (into->getType()->isVectorTy()) return builder_.CreateMaskedScatter(value, into, alignment, mask);
+    if (call.getArgOperand(3) == builder_.getTrue()) return builder_.CreateAlignedStore(value, into, alignment);
+    return builder_.CreateMaskedStore(value, into, alignment, mask);
+  }
+
+  llvm::Value* called(llvm::CallInst& call, int part) {
+    const llvm::Intrinsic::ID id = call.getIntrinsicID();
+    llvm::SmallVector<llvm::Value*> operands;
+    for (const llvm::Use& operand : call.args()) {
+      const bool stays = llvm::isVectorIntrinsicWithScalarOpAtArg(id, operand.getOperandNo());
+      operands.push_back(stays ? operand.get() : vector(operand, part));
+    }
+    if (id != llvm::Intrinsic::not_intrinsic) {
+      return builder_.CreateIntrinsic(wide_type(call.getType(), shape_.lanes), id, operands);
+    }
+    llvm::Function& callee = *call.getCalledFunction();
+    if (callee.isDeclaration()) throw std::logic_error("a kernel calls " + callee.getName().str());
+    return builder_.CreateCall(wide_copy(callee, shape_), operands);
+  }
+
+  void connect(llvm::PHINode& phi) {
+    for (int part = 0; part < shape_.vectors; ++part) {
+      auto* wide = llvm::cast<llvm::PHINode>(vector(&phi, part));
+      for (const llvm::Use& incoming : phi.incoming_values()) {
+        wide->addIncoming(vector(incoming, part), phi.getIncomingBlock(incoming));
+      }
+    }
+  }
+
+  llvm::Function* function_;
+  Shape shape_;
+  Varying varying_;
+  llvm::IRBuilder<> builder_;
+  llvm::DenseMap<llvm::Value*, Vectors> wide_;
+  llvm::DenseMap<llvm::Value*, llvm::Value*> splats_;
+  llvm::DenseMap<llvm::Value*, llvm::Value*> lowest_;
+};
+
+// The function on one vector of each parameter.
+llvm::Function* wide_copy(llvm::Function& scalar, const Shape& shape) {
+  const std::string name = "wide." + scalar.getName().str();
+  if (llvm::Function* known = scalar.getParent()->getFunction(name)) return known;
+  Shape single = shape;
+  single.vectors = 1;
+
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Argument& parameter : scalar.args()) types.push_back(wide_type(parameter.getType(), shape.lanes));
+  auto* wide =
+      llvm::Function::Create(llvm::FunctionType::get(wide_type(scalar.getReturnType(), shape.lanes), types, false),
+                             llvm::Function::InternalLinkage, name, scalar.getParent());
+  wide->addFnAttrs(llvm::AttrBuilder(scalar.getContext(), scalar.getAttributes().getFnAttrs()));
+
+  llvm::ValueToValueMapTy copied;
+  llvm::Function* body = llvm::CloneFunction(&scalar, copied);
+  place_arrays(*body, single);
+  Widener widener(*body, single);
+  for (llvm::Argument& parameter : body->args()) widener.bind(&parameter, wide->getArg(parameter.getArgNo()));
+  widener.run();
+  wide->splice(wide->end(), body);
+  body->eraseFromParent();
+  return wide;
+}
+
+}  // namespace
+
+void widen(llvm::Function& entry, const Shape& shape) {
+  if (shape.width() > 1) Widener(entry, shape).run();
+}
+
+}  // namespace mote::kernels::codegen

@@ -1,0 +1,1 @@
+mote_test(kernels mote_kernels)
