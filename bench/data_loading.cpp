@@ -44,6 +44,7 @@ void load_csv(benchmark::State& state) {
 BENCHMARK(load_csv)
     ->ArgsProduct({{10'000, 100'000, 1'000'000}, {6, 17}})
     ->MeasureProcessCPUTime()
+    ->UseRealTime()
     ->Unit(benchmark::kMillisecond);
 
 void print_json(benchmark::State& state) {

@@ -11,7 +11,7 @@ namespace mote::io {
 namespace {
 
 template <typename Item, typename Parsed>
-bool append(std::vector<Item>& items, const std::optional<Parsed>& value) {
+bool push(std::vector<Item>& items, const std::optional<Parsed>& value) {
   if (value) items.push_back(*value);
   return value.has_value();
 }
@@ -40,11 +40,11 @@ Column::Column(const Request& request, Origin origin)
 bool Column::add(std::string_view cell, Notation notation) {
   bool added = false;
   switch (kind) {
-    case Kind::real: added = append(array.reals, parse_real(cell, notation)); break;
-    case Kind::integer: added = append(array.integers, parse_integer(cell, notation)); break;
-    case Kind::boolean: added = append(array.integers, parse_boolean(cell, notation)); break;
+    case Kind::real: added = push(array.reals, parse_real(cell, notation)); break;
+    case Kind::integer: added = push(array.integers, parse_integer(cell, notation)); break;
+    case Kind::boolean: added = push(array.integers, parse_boolean(cell, notation)); break;
     case Kind::category:
-    case Kind::date: added = append(array.integers, code_of(dictionary, cell, kind)); break;
+    case Kind::date: added = push(array.integers, code_of(dictionary, cell, kind)); break;
   }
   if (added) return true;
   if (!means_missing(cell, kind == Kind::category)) return false;
@@ -59,6 +59,33 @@ void Column::add_missing() {
     array.reals.push_back(0);
   } else {
     array.integers.push_back(0);
+  }
+}
+
+void Column::append(const Column& part) {
+  const std::size_t start = array.size();
+  if (!part.array.missing.empty()) {
+    array.missing.resize(start);
+    array.missing.insert(array.missing.end(), part.array.missing.begin(), part.array.missing.end());
+  }
+  array.reals.insert(array.reals.end(), part.array.reals.begin(), part.array.reals.end());
+  array.integers.insert(array.integers.end(), part.array.integers.begin(), part.array.integers.end());
+  if (!holds_text()) return;
+
+  std::vector<std::int64_t> codes(part.dictionary.texts.size());
+  for (std::size_t code = 0; code < codes.size(); ++code) {
+    codes[code] = code_of(dictionary, part.dictionary.texts[code], kind).value_or(0);
+  }
+  for (std::size_t i = start; i < array.size(); ++i) {
+    if (!is_missing(i)) array.integers[i] = codes[array.integers[i]];
+  }
+}
+
+void Column::reserve(std::size_t count) {
+  if (array.type == Type::real) {
+    array.reals.reserve(count);
+  } else {
+    array.integers.reserve(count);
   }
 }
 

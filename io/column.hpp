@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mote/dataset.hpp>
 #include <optional>
 #include <set>
@@ -44,6 +45,9 @@ struct Column {
   // Appends the value that `cell` spells, or returns false if it spells none of this kind.
   bool add(std::string_view cell, Notation notation = {});
   void add_missing();
+  // Appends the values of a later part of the same list.
+  void append(const Column& part);
+  void reserve(std::size_t count);
   // Why `add` refused `cell`, as in "must be a number, but is `two`".
   [[nodiscard]] std::string refusal(std::string_view cell, Notation notation = {}) const;
 
@@ -75,6 +79,8 @@ struct Column {
   // The line of the header or key, and of each value where a row may span several.
   std::uint32_t line = 0;
   std::vector<std::uint32_t> value_lines;
+  // A table's columns share the lines of its rows until they get a shape, as most may end up in one matrix.
+  std::shared_ptr<const std::vector<std::uint32_t>> table_lines;
   // The columns that were read, if they are not just the name.
   std::vector<std::string> headings;
   // The declaration, for values that come from no file.

@@ -132,6 +132,11 @@ CsvHeader find_header(const std::string& file, std::string_view text, const std:
   }
   if (best.matches.empty()) throw no_header(file, text, requests);
   refuse_repeats(file, best);
+  for (std::size_t cell = 0; cell < best.names.size(); ++cell) {
+    if (best.names[cell].empty()) continue;
+    ++best.named_columns;
+    best.least_cells = cell + 1;
+  }
   return best;
 }
 

@@ -23,6 +23,9 @@ struct CsvHeader {
   // In the order of the cells.
   std::vector<Match> matches;
   CsvText body;
+  std::size_t named_columns = 0;
+  // Up to the last name; a row may leave out the cells after it.
+  std::size_t least_cells = 0;
 };
 
 // Throws if no row has a requested name, or if the header has one twice.

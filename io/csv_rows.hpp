@@ -29,27 +29,30 @@ class CsvRows {
 
   // The current row's first line, and its cells. A blank line has none.
   [[nodiscard]] std::uint32_t line() const { return line_; }
-  [[nodiscard]] std::size_t size() const { return bounds_.size() - 1; }
-  [[nodiscard]] std::string_view operator[](std::size_t cell) const {
-    return {cells_.data() + bounds_[cell], bounds_[cell + 1] - bounds_[cell]};
-  }
+  [[nodiscard]] std::size_t size() const { return cells_.size(); }
+  [[nodiscard]] std::string_view operator[](std::size_t cell) const { return cells_[cell]; }
   // Whether every cell from `first` on is empty.
-  [[nodiscard]] bool is_empty_from(std::size_t first) const { return bounds_[first] == bounds_.back(); }
+  [[nodiscard]] bool is_empty_from(std::size_t first) const;
 
   // What follows the current row.
   [[nodiscard]] CsvText rest() const { return rest_; }
 
  private:
+  void split(std::string_view line);
+  bool unquote(std::string_view line);
   bool feed(std::string_view bytes);
   std::string_view take_line();
 
   csv_parser parser_{};
+  char separator_;
   CsvText rest_;
   // The offset in `rest_` of its first line feed, kept so that text without any is searched only once.
   std::size_t line_feed_;
   std::uint32_t line_ = 0;
-  std::string cells_;
-  std::vector<std::size_t> bounds_{0};
+  std::vector<std::string_view> cells_;
+  // The cells of a row with quotes, end to end.
+  std::string unquoted_;
+  std::vector<std::size_t> ends_;
   bool row_ended_ = false;
   bool open_quote_ = false;
 };

@@ -7,6 +7,8 @@
 #include <random>
 #include <system_error>
 
+#include "io/bulk.hpp"
+
 namespace mote::io {
 namespace {
 
@@ -29,7 +31,7 @@ std::string read_file(const std::filesystem::path& path) {
   while (true) {
     const std::size_t filled = text.size();
     if (filled + step > largest_file) throw unreadable(path, "it is larger than the limit of 4 GiB");
-    text.resize(filled + step);
+    resize_large(text, filled + step);
     const std::size_t count = std::fread(text.data() + filled, 1, step, file.get());
     if (std::ferror(file.get()) != 0) throw unreadable(path, std::generic_category().message(errno));
     text.resize(filled + count);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "io/bulk.hpp"
 #include "io/text.hpp"
 
 namespace mote::io {
@@ -67,6 +68,17 @@ void append_value(Column& column, const Column& part, std::size_t row, std::int6
   }
 }
 
+void interleave(std::vector<double>& matrix, const std::vector<const Column*>& parts) {
+  const std::size_t rows = parts[0]->array.size();
+  resize_large(matrix, rows * parts.size());
+  const std::size_t blocks = parts_for(matrix.size() * sizeof(double));
+  in_parallel(blocks, [&](std::size_t block) {
+    for (std::size_t row = rows * block / blocks, end = rows * (block + 1) / blocks; row < end; ++row) {
+      for (std::size_t i = 0; i < parts.size(); ++i) matrix[row * parts.size() + i] = parts[i]->array.reals[row];
+    }
+  });
+}
+
 }  // namespace
 
 Column join_columns(const DataDeclaration& declaration, const std::vector<const Column*>& parts) {
@@ -75,6 +87,7 @@ Column join_columns(const DataDeclaration& declaration, const std::vector<const 
   Column column({declaration.name, declaration.kind}, first.origin);
   column.array.file = first.array.file;
   column.array.lines = first.array.lines;
+  column.table_lines = first.table_lines;
   column.line = first.line;
   column.headings = declaration.columns;
 
@@ -89,19 +102,24 @@ Column join_columns(const DataDeclaration& declaration, const std::vector<const 
     std::ranges::copy(part->dictionary.texts, std::back_inserter(column.dictionary.texts));
   }
 
-  if (column.array.type == Type::real) column.array.reals.reserve(rows * parts.size());
-  column.lengths = {first.lengths[0], {}};
-  for (std::size_t row = 0; row < rows; ++row) {
-    std::size_t width = parts.size();
-    while (declaration.ragged && width > 0 && parts[width - 1]->is_missing(row)) --width;
-    for (std::size_t i = 0; i < width; ++i) append_value(column, *parts[i], row, first_codes[i]);
-    column.lengths[1].push_back(static_cast<std::int64_t>(width));
+  column.reserve(rows * parts.size());
+  column.lengths = {first.lengths[0], std::vector(rows, std::ssize(parts))};
+  const bool complete = std::ranges::all_of(parts, [](const Column* part) { return part->array.missing.empty(); });
+  if (complete && column.kind == Kind::real) {
+    interleave(column.array.reals, parts);
+  } else {
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::int64_t& width = column.lengths[1][row];
+      while (declaration.ragged && width > 0 && parts[width - 1]->is_missing(row)) --width;
+      for (std::int64_t i = 0; i < width; ++i) append_value(column, *parts[i], row, first_codes[i]);
+    }
   }
   if (parts.size() == 1 && !declaration.ragged && declaration.sizes.size() < 2) column.lengths.pop_back();
   return column;
 }
 
 void settle_shape(const DataDeclaration& declaration, Column& column) {
+  if (column.table_lines) column.array.lines = *column.table_lines;
   const std::size_t rank = declaration.sizes.size() + (declaration.ragged ? 1 : 0);
   // R writes a scalar to JSON as a list of one.
   const bool from_list = column.origin == Origin::csv || (column.origin == Origin::json && column.array.size() == 1);

@@ -132,6 +132,35 @@ TEST(Csv, RandomTablesRoundTripInEveryDialect) {
   }
 }
 
+// Long enough to be read in parts.
+std::string long_table(std::string_view note) {
+  std::string text = "g;y;note\n";
+  for (int row = 0; row < 40'000; ++row) {
+    text += fmt::format("{};{};{}\n\n", 3 - row / 10'000, row % 9'999 == 1 ? "" : fmt::format("{},5", row), note);
+  }
+  return text;
+}
+
+TEST(Csv, ALongTableReadsAsAShortOneDoes) {
+  const std::string model = "data g: category[N] of G\ndata y: real[N]";
+  // With line breaks in its cells, a cut between parts falls inside one.
+  for (const std::string& note : {std::string(60, 'x'), fmt::format("\"{}\"", std::string(60, '\n'))}) {
+    const std::string text = long_table(note);
+    const std::size_t lines_in_row = 2 + std::ranges::count(note, '\n');
+    const Dataset dataset = load(model, csv(text));
+    const DataArray& y = dataset.arrays[1];
+    ASSERT_EQ(y.size(), 40'000);
+    for (int row = 0; row < 40'000; ++row) {
+      ASSERT_EQ(dataset.arrays[0].integers[row], 3 - row / 10'000);
+      ASSERT_EQ(y.missing[row], row % 9'999 == 1);
+      ASSERT_EQ(y.reals[row], y.missing[row] != 0 ? 0 : row + 0.5);
+      ASSERT_EQ(y.lines[row], 2 + row * lines_in_row);
+    }
+    EXPECT_THAT(loaded(model, csv(text + "0;two;\n")),
+                says(fmt::format("d.csv:{}:", 2 + 40'000 * lines_in_row), "y[40000]"));
+  }
+}
+
 TEST(Csv, DamagedTextGivesAnErrorOrArraysOfOneLength) {
   const std::string clean = "day,g,y\n2024-01-01,a,1.5\n2024-01-03,\"b, c\",2\n2024-01-02,a,\n";
   const std::string bytes = ",;\"\n\r\t.-09 \xC3";
