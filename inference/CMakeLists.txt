@@ -1,0 +1,1 @@
+mote_layer(inference mote_kernels)

@@ -1,0 +1,2 @@
+// The same source as the host's, for nvcc.
+#include "kernels/population/steps.cpp"

@@ -1,0 +1,107 @@
+// Weighted sums that stay accurate far from zero, and how two of them merge. Both devices compile this.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define MOTE_EVERYWHERE __host__ __device__ __forceinline__
+#else
+#define MOTE_EVERYWHERE [[gnu::always_inline]] inline
+#endif
+
+namespace mote::kernels {
+
+inline constexpr double unbounded = HUGE_VAL;
+inline constexpr std::int64_t no_particle = INT64_MAX;
+
+// A weight is kept as exp(log weight - reference), where the reference is the largest log weight so far.
+struct Tally {
+  double reference = -unbounded;
+  double weight = 0;
+  double squared_weight = 0;
+  std::int64_t fault = no_particle;
+};
+
+// Over the particles that have a value x and a weight w above zero, with d = x - centre.
+struct Moments {
+  double centre = 0;
+  double low = unbounded;
+  double high = -unbounded;
+  // The sums of w, w d and w d^2.
+  double w = 0;
+  double wd = 0;
+  double wdd = 0;
+  // The same with w^2, for the Monte Carlo error.
+  double ww = 0;
+  double wwd = 0;
+  double wwdd = 0;
+};
+
+struct Strand {
+  double reference = -unbounded;
+  double weight = 0;
+  double largest_log_weight = -unbounded;
+  std::int64_t chosen = no_particle;
+};
+
+// What a weight relative to `from` is multiplied by to become relative to `to`, which is no lower.
+MOTE_EVERYWHERE double rescaling(double from, double to) { return from == to ? 1 : std::exp(from - to); }
+
+MOTE_EVERYWHERE Moments scaled(const Moments& m, double factor) {
+  if (m.w * factor == 0) return {};
+  const double square = factor * factor;
+  return {m.centre,       m.low,         m.high,         m.w * factor,   m.wd * factor,
+          m.wdd * factor, m.ww * square, m.wwd * square, m.wwdd * square};
+}
+
+// The first moments are kept, not assumed to vanish, so a centre need only be near the mean.
+MOTE_EVERYWHERE Moments centred(const Moments& m, double centre) {
+  const double shift = m.centre - centre;
+  const double wd = m.wd + shift * m.w;
+  const double wwd = m.wwd + shift * m.ww;
+  return {centre, m.low, m.high, m.w, wd, m.wdd + shift * (m.wd + wd), m.ww, wwd, m.wwdd + shift * (m.wwd + wwd)};
+}
+
+MOTE_EVERYWHERE Moments merged(Moments a, Moments b) {
+  if (a.w == 0) return b;
+  if (b.w == 0) return a;
+  const double total = a.w + b.w;
+  const double centre = a.w / total * a.centre + b.w / total * b.centre;
+  a = centred(a, centre);
+  b = centred(b, centre);
+  return {centre,
+          a.low < b.low ? a.low : b.low,
+          a.high > b.high ? a.high : b.high,
+          total,
+          a.wd + b.wd,
+          a.wdd + b.wdd,
+          a.ww + b.ww,
+          a.wwd + b.wwd,
+          a.wwdd + b.wwdd};
+}
+
+MOTE_EVERYWHERE void merge(Tally& tally, Moments* columns, const Tally& other, const Moments* other_columns,
+                           std::int64_t count) {
+  const double reference = tally.reference > other.reference ? tally.reference : other.reference;
+  const double own = rescaling(tally.reference, reference);
+  const double theirs = rescaling(other.reference, reference);
+  tally = {reference, tally.weight * own + other.weight * theirs,
+           tally.squared_weight * own * own + other.squared_weight * theirs * theirs,
+           tally.fault < other.fault ? tally.fault : other.fault};
+  for (std::int64_t i = 0; i < count; ++i)
+    columns[i] = merged(scaled(columns[i], own), scaled(other_columns[i], theirs));
+}
+
+enum class Step : std::uint8_t {
+  // Item i folds the batch into group i.
+  fold,
+  // Item i gives group i the fault of group i + span, if that is lower.
+  merge_faults,
+  // Item i adds the sums of group i + span to those of group i.
+  merge_sums,
+  // Item i merges the strands i + span, i + 2 span, ... into strand i.
+  thin_strands,
+};
+
+}  // namespace mote::kernels

@@ -1,0 +1,1 @@
+mote_test(inference mote_inference)
