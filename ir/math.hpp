@@ -2,6 +2,9 @@
 // and differentiation, until `define_math` gives it the body that both devices inline. Calls on constants fold.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "ir/builder.hpp"
 
 namespace mote::ir {
@@ -41,7 +44,10 @@ Bool power_fits(Int base, Int exponent);
 std::string_view math_name(const llvm::Value* call);
 // Makes the call `name` again on other operands, folding constants.
 Value apply_math(std::string_view name, const std::vector<Value>& operands);
+// The derivative of the call `name` with respect to each of its operands, given its result.
+std::vector<Real> math_partials(std::string_view name, const std::vector<Real>& operands, Real result);
 // Gives a flattened body to every math function that the module declares, and to those that they call.
+// Each becomes internal, and is marked either `alwaysinline` or `noinline`.
 void define_math(llvm::Module& module);
 
 }  // namespace mote::ir

@@ -1,0 +1,155 @@
+// Distributions that choose among finitely many integers.
+#include "ir/distributions/formulas.hpp"
+#include "ir/distributions/samplers.hpp"
+
+namespace mote::ir {
+namespace {
+
+Distribution bernoulli() {
+  return {
+      .name = "Bernoulli",
+      .parameters = {{"p", probability}},
+      .summary = "1 with probability `p`, and else 0.",
+      .domain = Domain::integer,
+      .range = {0, 1},
+      .supports = [](Int k, Args a) { return (a[0] > 0 || k == 0) && (a[0] < 1 || k == 1); },
+      .log_density = [](Int k, Args a) { return log(select(k == 1, a[0], 1 - a[0])); },
+      .log_tail = [](Int, Args a, Bool upper) { return either_tail(log(a[0]), true, upper); },
+      .draw = [](Random& random, Args a) { return to_int(random.uniform(Machine::f64) < a[0]); },
+  };
+}
+
+Distribution bernoulli_logit() {
+  return {
+      .name = "BernoulliLogit",
+      .parameters = {{"logit", any_real}},
+      .summary = "The same as `Bernoulli(sigmoid(logit))`, without rounding that probability.",
+      .domain = Domain::integer,
+      .range = {0, 1},
+      .supports = [](Int k, Args a) { return (a[0] > -infinity || k == 0) && (a[0] < infinity || k == 1); },
+      .log_density = [](Int k, Args a) { return -softplus(a[0] * select(k == 1, like(a[0], -1), 1)); },
+      .log_tail = [](Int, Args a, Bool upper) { return -softplus(negated_if(upper, a[0])); },
+      .draw =
+          [](Random& random, Args a) {
+            const Real u = random.uniform(Machine::f64);
+            return to_int(u * exp(-a[0]) < 1 - u);
+          },
+  };
+}
+
+// last - first + 1, which may be too large for an integer.
+Real count_from(Int first, Int last) {
+  const Real difference = to_real(last - first, Machine::f64);
+  return difference + select(difference < 0, like(difference, 0x1p64), 1);
+}
+
+Bool between_ends(Int k, Args a) { return k >= a.integer(0) && k <= a.integer(1); }
+
+Distribution discrete_uniform() {
+  return {
+      .name = "DiscreteUniform",
+      .parameters = {{"low", any_integer}, {"high", any_integer}},
+      .summary = "Each integer from `low` to `high`, both included, is equally likely. It needs `low <= high`.",
+      .domain = Domain::integer,
+      .relations =
+          [](Args a, const Require& require) {
+            require({a.integer(0) <= a.integer(1),
+                     1,
+                     "the high of DiscreteUniform must be at least its low, {}, but is {}",
+                     {a.integer(0), a.integer(1)}});
+          },
+      .bounds = [](Args a) { return Bounds{a.wide(0), a.wide(1)}; },
+      .supports = between_ends,
+      .log_density =
+          [](Int k, Args a) {
+            return log_indicator(between_ends(k, a), a[0]) - log(to_working(count_from(a.integer(0), a.integer(1))));
+          },
+      .log_tail =
+          [](Int k, Args a, Bool upper) {
+            const Real below = count_from(a.integer(0), k);
+            const Real above = count_from(k + 1, a.integer(1));
+            return -log1p(select(upper, below, above) / select(upper, above, below));
+          },
+      .draw = [](Random& random, Args a) { return a.integer(0) + draw_up_to(random, a.integer(1) - a.integer(0)); },
+  };
+}
+
+Bounds indices(Args a) { return {0, to_real(a.vector(0).size - 1, Machine::f64)}; }
+
+Bool is_index(Int k, Args a) { return k < a.vector(0).size; }
+
+// The log of the sum of exp(logits) over the indices that `counted` picks.
+Real log_sum(const Vector& logits, const std::function<Bool(Int)>& counted) {
+  Builder& builder = logits.handle.builder();
+  const auto logit = [&](Int i) { return select(counted(i), logits[i], -infinity); };
+  const Real largest = largest_over(builder, logits.size, logit);
+  const Real shift = select(largest == -infinity, 0, largest);
+  return shift + log(to_working(sum_over(builder, logits.size, [&](Int i) { return exp(logit(i) - shift); })));
+}
+
+Distribution categorical() {
+  return {
+      .name = "Categorical",
+      .parameters = {{"probs", simplex}},
+      .summary = "The index `i`, from 0, with probability `probs[i]`.",
+      .domain = Domain::integer,
+      .range = {.low = 0},
+      .bounds = indices,
+      .supports = [](Int k, Args a) { return is_index(k, a) && a.vector(0)[k] > 0; },
+      .log_density = [](Int k, Args a) { return log(select(is_index(k, a), a.vector(0)[k], 0)); },
+      .log_tail =
+          [](Int k, Args a, Bool upper) {
+            const Vector& probs = a.vector(0);
+            const auto mass = [&](Bool above) {
+              return sum_over(a.builder(), probs.size, [&](Int i) { return select((i > k) ^ above, 0, probs[i]); });
+            };
+            return -log1p(mass(!upper) / mass(upper));
+          },
+      .draw = [](Random& random,
+                 Args a) { return draw_index(random, a.vector(0).size, [&](Int i) { return a.vector(0)[i]; }); },
+  };
+}
+
+Real largest_logit(Args a) {
+  return largest_over(a.builder(), a.vector(0).size, [&](Int i) { return a.vector(0)[i]; });
+}
+
+Distribution categorical_logit() {
+  return {
+      .name = "CategoricalLogit",
+      .parameters = {{"logits", log_weights}},
+      .summary = "The same as `Categorical(softmax(logits))`. Some logits may be `-inf`, but not all.",
+      .domain = Domain::integer,
+      .range = {.low = 0},
+      .relations =
+          [](Args a, const Require& require) {
+            const Bool none =
+                all_over(a.builder(), a.vector(0).size, [&](Int i) { return !(a.vector(0)[i] > -infinity); });
+            require({!none, 0, "the logits of CategoricalLogit must not all be -inf", {}});
+          },
+      .bounds = indices,
+      .supports = [](Int k, Args a) { return is_index(k, a) && a.vector(0)[k] > -infinity; },
+      .log_density =
+          [](Int k, Args a) {
+            return select(is_index(k, a), a.vector(0)[k], -infinity) - log_sum(a.vector(0), [](Int) { return true; });
+          },
+      .log_tail =
+          [](Int k, Args a, Bool upper) {
+            const auto mass = [&](Bool above) { return log_sum(a.vector(0), [&](Int i) { return (i <= k) ^ above; }); };
+            return -softplus(mass(!upper) - mass(upper));
+          },
+      .draw =
+          [](Random& random, Args a) {
+            const Real largest = largest_logit(a);
+            return draw_index(random, a.vector(0).size, [&](Int i) { return exp(a.vector(0)[i] - largest); });
+          },
+  };
+}
+
+}  // namespace
+
+std::vector<Distribution> choice_distributions() {
+  return {bernoulli(), bernoulli_logit(), discrete_uniform(), categorical(), categorical_logit()};
+}
+
+}  // namespace mote::ir

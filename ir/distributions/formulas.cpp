@@ -1,0 +1,79 @@
+#include "ir/distributions/formulas.hpp"
+
+namespace mote::ir {
+namespace {
+
+// Past this shape the textbook densities lose over 1e-12, or in float 1e-5, to cancellation.
+Bool is_large(Real shape) { return shape > (shape.single() ? 32 : 1000); }
+
+}  // namespace
+
+Real standardise(Real x, Real location, Real scale) { return (x - location) * (1 / scale); }
+
+Real log_indicator(Bool condition, Real model) { return select(condition, like(model, 0), -infinity); }
+
+Bool same(const Point& a, const Point& b) {
+  if (a.integral() && b.integral()) return a.integer() == b.integer();
+  return a.integral() || b.integral() ? a.wide() == b.wide() : a.real() == b.real();
+}
+
+Real normal_log_density(Real z, Real sd) { return fma(z * -0.5, z, -half_log_two_pi) - log_parameter(sd); }
+
+Real gamma_log_density(Real x, Real shape, Real rate) {
+  return choose(
+      is_large(shape), x.type(),
+      [&] {
+        const Real term = deviance(shape, rate * x, fma(rate, x, -shape));
+        return log_poisson_peak(shape) + log(shape) - term - log(select(x == 0, 1, x));
+      },
+      [&] { return fma(shape, log_parameter(rate), -rate * x) + times_log(shape - 1, x) - lgamma(shape); });
+}
+
+Real beta_log_density(Real x, Real rest, Real a, Real b) {
+  return choose(
+      is_large(at_most(a, b)), x.type(),
+      [&] {
+        const Real spread = x * rest;
+        return log_binomial_term(a, b, x, rest, fma(b, x, -a * rest)) + log(a * (b / (a + b))) -
+               log(select(spread == 0, 1, spread));
+      },
+      [&] { return times_log(a - 1, x) + times_log1p(b - 1, -x) - log_beta(a, b); });
+}
+
+Real either_tail(Real known, Bool known_is_upper, Bool upper) {
+  return except(known, known_is_upper ^ upper, [&] { return log_complement(known); });
+}
+
+Real symmetric_tail(Real z, Bool upper, const std::function<Real(Real)>& beyond) {
+  // Unlike abs, this has the derivative of the side that the result takes at 0.
+  return either_tail(beyond(negated_if(z < 0, z)), z >= 0, upper);
+}
+
+Real extreme_value_tail(Real t, Bool outer) { return select(!outer && t < -40, t, either_tail(-exp(t), true, outer)); }
+
+Real negated_if(Bool flip, Real z) { return flip.constant() == false ? z : select(flip, -z, z); }
+
+Real sum_over(Builder& builder, Int size, const Term& term) {
+  const Var<Real> sum(builder.real(0, Machine::f64));
+  builder.for_elements(size, [&](Int i) { sum.set(*sum + term(i)); });
+  return *sum;
+}
+
+Real largest_over(Builder& builder, Int size, const Term& term) {
+  const Var<Real> largest(builder, -infinity);
+  builder.for_elements(size, [&](Int i) { largest.set(at_least(*largest, term(i))); });
+  return *largest;
+}
+
+Bool all_over(Builder& builder, Int size, const std::function<Bool(Int)>& holds) {
+  const Var<Bool> all(builder, true);
+  builder.for_elements(size, [&](Int i) { all.set(*all && holds(i)); });
+  return *all;
+}
+
+Bool sums_to_one(Real total) {
+  const double slack = total.builder().real_type() == Machine::f32 ? 1e-5 : 1.000000001e-6;
+  return total >= 1 - slack && total <= 1 + slack;
+}
+
+}  // namespace mote::ir

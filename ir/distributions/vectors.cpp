@@ -1,0 +1,196 @@
+// Distributions of vectors.
+#include "ir/distributions/formulas.hpp"
+#include "ir/distributions/samplers.hpp"
+
+namespace mote::ir {
+namespace {
+
+Bool all_of(const Vector& x, const std::function<Bool(Real)>& holds) {
+  return all_over(x.handle.builder(), x.size, [&](Int i) { return holds(x[i]); });
+}
+
+Real sum_of(const Vector& x) {
+  return sum_over(x.handle.builder(), x.size, [&](Int i) { return x[i]; });
+}
+
+// `value` where the outcome is possible, and otherwise -inf, or NaN if the outcome has one.
+Real where_possible(Bool possible, const Vector& x, Real value) {
+  return select(possible, value,
+                select(all_of(x, [](Real element) { return !is_nan(element); }), like(value, -infinity), not_a_number));
+}
+
+Int first_size(Args a) { return a.vector(0).size; }
+
+Bool is_finite_vector(Vector x, Args /*a*/) {
+  return all_of(x, [](Real element) { return tests::finite({element}); });
+}
+
+// The sum over the columns before `end` of row `i` of the factor, times z.
+Real row_times(const Vector& factor, Int i, Int end, const Buffer& z) {
+  return to_working(sum_over(z.handle().builder(), end, [&](Int j) { return factor(i, j) * Real(z.get(j)); }));
+}
+
+Real normal_vector_log_density(Vector x, Args a) {
+  const Vector& factor = a.vector(1);
+  const Buffer z(a.builder(), a.builder().real_type(), first_size(a), true);
+  const Real sum = sum_over(a.builder(), first_size(a), [&](Int i) {
+    const Real solved = standardise(x[i] - a.vector(0)[i], row_times(factor, i, i, z), factor(i, i));
+    z.set(i, solved);
+    return normal_log_density(solved, factor(i, i));
+  });
+  return where_possible(is_finite_vector(x, a), x, sum);
+}
+
+Vector draw_normal_vector(Random& random, Args a) {
+  Builder& builder = random.builder();
+  const Buffer z(builder, builder.real_type(), first_size(a), true);
+  const Buffer x(builder, builder.real_type(), first_size(a));
+  builder.for_elements(first_size(a), [&](Int i) {
+    z.set(i, random.normal());
+    x.set(i, a.vector(0)[i] + row_times(a.vector(1), i, i + 1, z));
+  });
+  return x.vector();
+}
+
+Distribution multivariate_normal() {
+  return {
+      .name = "MvNormal",
+      .parameters = {{"mean", finite_vector}, {"covariance", positive_definite}},
+      .summary = "The multivariate normal distribution.",
+      .domain = Domain::real_vector,
+      .relations =
+          [](Args a, const Require& require) {
+            const Int elements = a.builder().integer(first_size(a));
+            const Int rows = a.builder().integer(a.vector(1).size);
+            require({elements == rows,
+                     1,
+                     "the covariance of MvNormal must have a row for each of the mean's {} elements, but has {}",
+                     {elements, rows}});
+          },
+      .supports = is_finite_vector,
+      .log_density = normal_vector_log_density,
+      .draw = draw_normal_vector,
+      .dimension = first_size,
+      .explicable = is_finite_vector,
+  };
+}
+
+Bool on_simplex(Vector x, Args /*a*/) {
+  return all_of(x, [](Real element) { return element >= 0; }) && sums_to_one(sum_of(x));
+}
+
+// Independent gammas of one rate, given their sum. This rate puts each near its peak, so nothing large cancels.
+Real dirichlet_log_density(Vector x, Args a) {
+  const Vector& alpha = a.vector(0);
+  const Real total = to_working(sum_of(alpha));
+  const Real sum = sum_over(a.builder(), alpha.size, [&](Int i) { return gamma_log_density(x[i], alpha[i], total); });
+  return where_possible(on_simplex(x, a), x, sum - gamma_log_density(to_working(sum_of(x)), total, total));
+}
+
+Vector draw_dirichlet(Random& random, Args a) {
+  Builder& builder = random.builder();
+  const Vector& alpha = a.vector(0);
+  const Buffer x(builder, builder.real_type(), alpha.size);
+  const Buffer log_boosts(builder, builder.real_type(), alpha.size);
+  const Var<Real> shift(builder, -infinity);
+  builder.for_range(0, alpha.size, [&](Int i) {
+    const GammaDraw part = draw_gamma(random, alpha[i]);
+    x.set(i, part.base);
+    log_boosts.set(i, part.log_boost);
+    shift.set(at_least(*shift, part.log_boost));
+  });
+  const Var<Real> total(builder.real(0, Machine::f64));
+  builder.for_range(0, alpha.size, [&](Int i) {
+    const Real log_boost = Real(log_boosts.get(i)) - *shift;
+    const Real part = GammaDraw{Real(x.get(i)), log_boost, log_boost < 0}.value();
+    x.set(i, part);
+    total.set(*total + part);
+  });
+  const Real inverse = to_working(1 / *total);
+  builder.for_elements(alpha.size,
+                       [&](Int i) { x.set(i, select(alpha.size == 1, 1, keep_fraction(Real(x.get(i)) * inverse))); });
+  return x.vector();
+}
+
+Distribution dirichlet() {
+  return {
+      .name = "Dirichlet",
+      .parameters = {{"alpha", positive_vector}},
+      .summary = "Shares that sum to 1, with density proportional to the product of `x[i]^(alpha[i] - 1)`.",
+      .domain = Domain::real_vector,
+      .range = {0, 1},
+      .supports = [](Vector x,
+                     Args a) { return on_simplex(x, a) && all_of(x, [](Real element) { return element > 0; }); },
+      .log_density = dirichlet_log_density,
+      .draw = draw_dirichlet,
+      .dimension = first_size,
+      .explicable = on_simplex,
+  };
+}
+
+Bool are_counts(Vector x, Args /*a*/) {
+  return all_of(x, [](Real element) { return tests::nonnegative({element}) && floor(element) == element; });
+}
+
+Bool share_the_trials(const Vector& x, Args a) { return are_counts(x, a) && sum_of(x) == a.wide(0); }
+
+// Independent Poisson counts, given their sum.
+Real multinomial_log_density(Vector x, Args a) {
+  const Real sum = sum_over(a.builder(), x.size, [&](Int i) {
+    const Real count = at_least(x[i], 0);
+    const Real excess = to_working(fma(a.wide(0), a.vector(1)[i], -count));
+    return log_poisson_peak(count) - deviance(count, a[0] * a.vector(1)[i], excess);
+  });
+  return where_possible(share_the_trials(x, a), x, sum - log_poisson_peak(a[0]));
+}
+
+// Each count is binomial, given those after it. Going backwards makes the probability that is left a plain sum.
+Vector draw_multinomial(Random& random, Args a) {
+  Builder& builder = random.builder();
+  const Vector& probs = a.vector(1);
+  const Buffer before(builder, Machine::f64, probs.size);
+  const Var<Real> sum(builder.real(0, Machine::f64));
+  builder.for_elements(probs.size, [&](Int i) {
+    before.set(i, *sum);
+    sum.set(*sum + probs[i]);
+  });
+  const Buffer x(builder, builder.real_type(), probs.size);
+  const Var<Int> left(a.integer(0));
+  builder.for_range(1, probs.size, [&](Int step) {
+    const Int i = probs.size - step;
+    const Real others(before.get(i));
+    const Real both = others + probs[i];
+    const Int count =
+        draw_binomial(random, *left, {at_most(others, probs[i]) / select(both > 0, both, 1), probs[i] > others});
+    x.set(i, to_real(count));
+    left.set(*left - count);
+  });
+  x.set(0, to_real(*left));
+  return x.vector();
+}
+
+Distribution multinomial() {
+  return {
+      .name = "Multinomial",
+      .parameters = {{"n", trials}, {"probs", simplex}},
+      .summary = "How often each index comes up in `n` draws from `Categorical(probs)`.",
+      .domain = Domain::integer_vector,
+      .draw_limit = DrawLimit{.parameter = 0, .most = 0x1p53, .most_in_float = 0x1p24},
+      .bounds = [](Args a) { return Bounds{0, a.wide(0)}; },
+      .supports =
+          [](Vector x, Args a) {
+            return share_the_trials(x, a) &&
+                   all_over(a.builder(), x.size, [&](Int i) { return a.vector(1)[i] > 0 || x[i] == 0; });
+          },
+      .log_density = multinomial_log_density,
+      .draw = draw_multinomial,
+      .dimension = [](Args a) { return a.vector(1).size; },
+      .explicable = are_counts,
+  };
+}
+
+}  // namespace
+
+std::vector<Distribution> vector_distributions() { return {multivariate_normal(), dirichlet(), multinomial()}; }
+
+}  // namespace mote::ir
