@@ -156,9 +156,13 @@ TEST(Memory, RefusesACopyPastItsEnd) {
   EXPECT_THROW((void)array.read(60, 5), std::out_of_range);
 }
 
-TEST(Cuda, IsAnErrorWithoutAGpu) {
-  if (cuda_available()) GTEST_SKIP() << "there is a GPU";
-  EXPECT_THAT([] { Device{DeviceKind::cuda}; }, ThrowsMessage<Error>(HasSubstr("cannot use the cuda device")));
+TEST(Cuda, OpensOrIsAnErrorButNeverFallsBack) {
+  if (cuda_available()) {
+    Device device(DeviceKind::cuda);
+    EXPECT_NE(Queue(device).stream(), nullptr);
+  } else {
+    EXPECT_THAT([] { Device{DeviceKind::cuda}; }, ThrowsMessage<Error>(HasSubstr("cannot use the cuda device")));
+  }
 }
 
 TEST(Text, PtxHasAnEntryAndRoundsEachOperation) {
