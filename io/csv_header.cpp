@@ -15,6 +15,7 @@ namespace {
 constexpr std::array separators{',', ';', '\t', '|'};
 constexpr char no_separator = '\x1F';
 constexpr std::uint32_t last_header_line = 1000;
+constexpr std::size_t last_header_byte = 1 << 20;
 // How far a better header is sought below a row that has only some of the names.
 constexpr std::uint32_t lines_past_a_match = 50;
 
@@ -76,7 +77,7 @@ Error no_header(const std::string& file, std::string_view text, const std::set<R
 
   std::vector<std::string> cells;
   for (const char separator : separators) {
-    CsvRows rows({text}, separator);
+    CsvRows rows({text.substr(0, last_header_byte)}, separator);
     while (rows.line() < lines_past_a_match && rows.next())
       std::ranges::move(cells_of(rows), std::back_inserter(cells));
   }
@@ -116,6 +117,7 @@ CsvHeader find_header(const std::string& file, std::string_view text, const std:
   CsvHeader best;
   std::uint32_t last_line = last_header_line;
   for (CsvText at{text}; !at.text.empty() && at.line <= last_line && best_score != perfect; at = after_line(at)) {
+    if (text.size() - at.text.size() > last_header_byte) break;
     for (const char separator : separators) {
       CsvRows row(at, separator);
       if (!row.next()) continue;

@@ -20,7 +20,7 @@ Column empty_column(const DataDeclaration& declaration, Origin origin) {
 
 std::string cell_text(double value) { return std::isnan(value) ? "NA" : number_text(value); }
 std::string cell_text(std::int64_t value) { return std::to_string(value); }
-const std::string& cell_text(const std::string& value) { return value; }
+std::string_view cell_text(const std::string& value) { return value; }
 
 void add_literal(Column& column, Nesting& nesting, const DataLiteral& literal) {
   const bool is_list = literal.kind == DataLiteral::Kind::list;

@@ -36,16 +36,14 @@ struct NetCdf {
   }
 
   void* handle = library();
-#define MOTE_NETCDF_FUNCTION(name) decltype(nc_##name)* name = find<decltype(nc_##name)>("nc_" #name)
-  MOTE_NETCDF_FUNCTION(create);
-  MOTE_NETCDF_FUNCTION(close);
-  MOTE_NETCDF_FUNCTION(strerror);
-  MOTE_NETCDF_FUNCTION(def_grp);
-  MOTE_NETCDF_FUNCTION(def_dim);
-  MOTE_NETCDF_FUNCTION(def_var);
-  MOTE_NETCDF_FUNCTION(put_att_text);
-  MOTE_NETCDF_FUNCTION(put_var);
-#undef MOTE_NETCDF_FUNCTION
+  decltype(&nc_create) create = find<decltype(nc_create)>("nc_create");
+  decltype(&nc_close) close = find<decltype(nc_close)>("nc_close");
+  decltype(&nc_strerror) strerror = find<decltype(nc_strerror)>("nc_strerror");
+  decltype(&nc_def_grp) def_grp = find<decltype(nc_def_grp)>("nc_def_grp");
+  decltype(&nc_def_dim) def_dim = find<decltype(nc_def_dim)>("nc_def_dim");
+  decltype(&nc_def_var) def_var = find<decltype(nc_def_var)>("nc_def_var");
+  decltype(&nc_put_att_text) put_att_text = find<decltype(nc_put_att_text)>("nc_put_att_text");
+  decltype(&nc_put_var) put_var = find<decltype(nc_put_var)>("nc_put_var");
 };
 
 class NetCdfFile {
