@@ -1,32 +1,17 @@
 #include "io/csv_body.hpp"
 
-#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 #include "io/bulk.hpp"
+#include "io/csv_plain.hpp"
 #include "io/text.hpp"
 
 namespace mote::io {
 namespace {
 
 std::string_view mark_name(char mark) { return mark == '.' ? "point" : "comma"; }
-
-// Column::add for the cells that nearly all of a long table consists of.
-bool add_plain_real(Column& column, std::string_view cell, Notation notation) {
-  if (column.kind != Kind::real || cell.empty()) return false;
-  // Signs are often random, so they are applied without a branch.
-  const auto negative = static_cast<std::size_t>(cell[0] == '-');
-  const fast_float::parse_options options(fast_float::general, notation.decimal_mark);
-  double size = 0;
-  const auto [stop, fault] = fast_float::from_chars_advanced(cell.begin() + negative, cell.end(), size, options);
-  if (fault != std::errc() || stop != cell.end() || !std::isfinite(size) || std::signbit(size)) return false;
-  column.array.reals.push_back(std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | negative << 63U));
-  return true;
-}
 
 // A guess from the first rows, a little high.
 std::size_t likely_rows(std::string_view text, std::size_t cells) {
@@ -46,7 +31,7 @@ class PartReader {
     for (Column& column : body_.columns) column.reserve(room);
     body_.lines.reserve(room);
     CsvRows rows(text, header_.separator);
-    for (CsvText at = rows.rest(); rows.next(); at = rows.rest()) {
+    for (CsvText at = add_plain_rows(rows); rows.next(); at = add_plain_rows(rows)) {
       const bool one_column = header_.named_columns == 1;
       // A lone "" is how a file of one column spells a missing value.
       if (!rows.is_empty_from(0) || (one_column && rows.size() == 1)) {
@@ -66,6 +51,19 @@ class PartReader {
     return Error(in_file(file_, line, std::move(message)));
   }
 
+  // Returns the text from the first row that is not plain.
+  CsvText add_plain_rows(CsvRows& rows) {
+    CsvText at = rows.rest();
+    if (!notation_settled_) return at;
+    while (const std::size_t length = add_plain_row(at.text, header_, notation_.decimal_mark, body_.columns)) {
+      body_.last_row = at;
+      body_.lines.push_back(at.line++);
+      at.text.remove_prefix(length);
+    }
+    rows.skip_to(at);
+    return at;
+  }
+
   void add_row(const CsvRows& row) {
     const std::size_t width = header_.names.size();
     if (row.size() < header_.least_cells || (row.size() > width && !row.is_empty_from(width))) {
@@ -80,7 +78,7 @@ class PartReader {
       if (!notation_settled_ && !column.holds_text() && cell.find_first_of(".,") != std::string_view::npos) {
         settle_notation();
       }
-      if (!add_plain_real(column, cell, notation_) && !column.add(cell, notation_)) throw refusal(row, i);
+      if (!column.add(cell, notation_)) throw refusal(row, i);
     }
     body_.lines.push_back(row.line());
   }

@@ -84,13 +84,17 @@ bool CsvRows::feed(std::string_view bytes) {
   return false;
 }
 
+void CsvRows::skip_to(CsvText later) {
+  const std::size_t skipped = rest_.text.size() - later.text.size();
+  line_feed_ = skipped > line_feed_ ? find_or_end(later.text, '\n') : line_feed_ - skipped;
+  rest_ = later;
+}
+
 std::string_view CsvRows::take_line() {
-  std::string_view& text = rest_.text;
+  const std::string_view text = rest_.text;
   const std::string_view line = text.substr(0, find_or_end(text.substr(0, line_feed_), '\r'));
   const std::size_t taken = std::min(line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1), text.size());
-  text.remove_prefix(taken);
-  line_feed_ = taken > line_feed_ ? find_or_end(text, '\n') : line_feed_ - taken;
-  ++rest_.line;
+  skip_to({text.substr(taken), rest_.line + 1});
   return line;
 }
 

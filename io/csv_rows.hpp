@@ -36,6 +36,8 @@ class CsvRows {
 
   // What follows the current row.
   [[nodiscard]] CsvText rest() const { return rest_; }
+  // Goes on from a later line of the same text.
+  void skip_to(CsvText later);
 
  private:
   void split(std::string_view line);

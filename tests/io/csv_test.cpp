@@ -161,6 +161,23 @@ TEST(Csv, ALongTableReadsAsAShortOneDoes) {
   }
 }
 
+TEST(Csv, QuotingEveryCellChangesNothing) {
+  const std::array cells{"1", "-2", "0.5", "-1e3", "3.0", "", "NA", "7", "8", "--1", "inf", "1e999", "2x", "-0"};
+  std::mt19937_64 random(4);
+  for (int trial = 0; trial < 500; ++trial) {
+    std::string bare = "x,note,k\n0.5,a,1\n";
+    std::string quoted = bare;
+    for (int row = 0; row < 3; ++row) {
+      const std::array values{cells[random() % cells.size()], "a", cells[random() % 9]};
+      const char* ending = random() % 2 == 0 ? "\n" : "\r\n";
+      bare += fmt::format("{}{}", fmt::join(values, ","), ending);
+      quoted += fmt::format("\"{}\"{}", fmt::join(values, "\",\""), ending);
+    }
+    const std::string model = "data x: real[N]\ndata k: int[N]";
+    ASSERT_EQ(loaded(model, csv(bare)), loaded(model, csv(quoted))) << bare;
+  }
+}
+
 TEST(Csv, DamagedTextGivesAnErrorOrArraysOfOneLength) {
   const std::string clean = "day,g,y\n2024-01-01,a,1.5\n2024-01-03,\"b, c\",2\n2024-01-02,a,\n";
   const std::string bytes = ",;\"\n\r\t.-09 \xC3";
