@@ -16,11 +16,4 @@ void in_parallel(std::size_t parts, const std::function<void(std::size_t)>& work
 // take as long as parsing what goes into them, and huge pages are slower still in some virtual machines.
 void populate(void* start, std::size_t bytes);
 
-template <typename Container>
-void resize_large(Container& container, std::size_t count) {
-  container.reserve(count);
-  populate(container.data(), count * sizeof(*container.data()));
-  container.resize(count);
-}
-
 }  // namespace mote::io

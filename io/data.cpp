@@ -53,10 +53,13 @@ Data::Data(std::initializer_list<std::pair<std::string, Values>> values) {
 
 Data Data::from_file(const std::filesystem::path& path) { return Data().add_file(path); }
 
-Data& Data::add_file(const std::filesystem::path& path) { return add_text(io::read_file(path), path.string()); }
+Data& Data::add_file(const std::filesystem::path& path) {
+  files_.push_back(io::read_large_file(path));
+  return *this;
+}
 
 Data& Data::add_text(std::string text, std::string name) {
-  files_.push_back({std::move(name), std::make_shared<std::string>(std::move(text))});
+  files_.push_back(io::held_text(std::move(name), std::move(text)));
   return *this;
 }
 

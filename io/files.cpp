@@ -18,26 +18,68 @@ Error unreadable(const std::filesystem::path& path, const std::string& cause) {
   return Error(fmt::format("cannot read `{}`: {}", path.string(), cause));
 }
 
+File open_to_read(const std::filesystem::path& path) {
+  File file(std::fopen(path.c_str(), "rbe"), &std::fclose);
+  if (!file) throw unreadable(path, std::generic_category().message(errno));
+  return file;
+}
+
+void check_size(const std::filesystem::path& path, std::uintmax_t size) {
+  if (size >= largest_file) throw unreadable(path, "it passes the limit of 4 GiB");
+}
+
+// 0 for a pipe.
+std::size_t size_of(const std::filesystem::path& path) {
+  std::error_code no_size;
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (no_size) return 0;
+  check_size(path, size);
+  return size;
+}
+
+// Returns less than `count` only at the end of the file.
+std::size_t read_into(char* place, std::size_t count, const File& file, const std::filesystem::path& path) {
+  count = std::fread(place, 1, count, file.get());
+  if (std::ferror(file.get()) != 0) throw unreadable(path, std::generic_category().message(errno));
+  return count;
+}
+
 }  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
-  const File file(std::fopen(path.c_str(), "rbe"), &std::fclose);
-  if (!file) throw unreadable(path, std::generic_category().message(errno));
-
-  std::error_code no_size;
-  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
-  std::size_t step = no_size ? 1 << 16 : size + 1;
+  const File file = open_to_read(path);
   std::string text;
-  while (true) {
+  for (std::size_t step = size_of(path) + 1;; step = text.size()) {
     const std::size_t filled = text.size();
-    if (filled + step > largest_file) throw unreadable(path, "it is larger than the limit of 4 GiB");
-    resize_large(text, filled + step);
-    const std::size_t count = std::fread(text.data() + filled, 1, step, file.get());
-    if (std::ferror(file.get()) != 0) throw unreadable(path, std::generic_category().message(errno));
-    text.resize(filled + count);
-    if (count < step) return text;
-    step = text.size();
+    check_size(path, filled);
+    text.resize(filled + step);
+    text.resize(filled + read_into(text.data() + filled, step, file, path));
+    if (text.size() < filled + step) return text;
   }
+}
+
+Data::File read_large_file(const std::filesystem::path& path) {
+  const std::size_t size = size_of(path);
+  const std::size_t parts = parts_for(size);
+  if (parts == 1) return held_text(path.string(), read_file(path));
+
+  const auto bytes = std::make_shared_for_overwrite<char[]>(size);
+  populate(bytes.get(), size);
+  in_parallel(parts, [&](std::size_t part) {
+    const std::size_t start = size * part / parts;
+    const std::size_t count = size * (part + 1) / parts - start;
+    const File file = open_to_read(path);
+    if (fseeko(file.get(), static_cast<off_t>(start), SEEK_SET) != 0 ||
+        read_into(bytes.get() + start, count, file, path) < count) {
+      throw unreadable(path, "it changed while it was being read");
+    }
+  });
+  return {path.string(), {bytes.get(), size}, bytes};
+}
+
+Data::File held_text(std::string name, std::string text) {
+  const auto owner = std::make_shared<const std::string>(std::move(text));
+  return {std::move(name), *owner, owner};
 }
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {

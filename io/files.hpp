@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <mote/data.hpp>
 #include <mote/error.hpp>
 #include <string>
 #include <string_view>
@@ -14,6 +15,10 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // The bytes of a file or a pipe.
 std::string read_file(const std::filesystem::path& path);
+// The same, on several threads where the file is worth it.
+Data::File read_large_file(const std::filesystem::path& path);
+
+Data::File held_text(std::string name, std::string text);
 
 // A file that appears whole or not at all: it is written under another name in the same folder, and commit() renames
 // it. Until then an earlier file at the path stays as it was.

@@ -70,7 +70,9 @@ void append_value(Column& column, const Column& part, std::size_t row, std::int6
 
 void interleave(std::vector<double>& matrix, const std::vector<const Column*>& parts) {
   const std::size_t rows = parts[0]->array.size();
-  resize_large(matrix, rows * parts.size());
+  matrix.reserve(rows * parts.size());
+  populate(matrix.data(), matrix.capacity() * sizeof(double));
+  matrix.resize(rows * parts.size());
   const std::size_t blocks = parts_for(matrix.size() * sizeof(double));
   in_parallel(blocks, [&](std::size_t block) {
     for (std::size_t row = rows * block / blocks, end = rows * (block + 1) / blocks; row < end; ++row) {

@@ -33,7 +33,7 @@ bool is_json(const std::string& name, std::string_view text) {
 
 FileContents read_contents(const Data::File& file, const std::vector<DataDeclaration>& declarations) {
   constexpr std::string_view byte_order_mark = "\uFEFF";
-  std::string_view text = *file.text;
+  std::string_view text = file.text;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (trimmed(text).empty()) throw Error(in_file(file.name, 1, "the file is empty"));
 

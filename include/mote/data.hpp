@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -50,7 +51,9 @@ class Data {
  public:
   struct File {
     std::string name;
-    std::shared_ptr<const std::string> text;
+    std::string_view text;
+    // Keeps the text alive.
+    std::shared_ptr<const void> owner;
   };
 
   Data() = default;

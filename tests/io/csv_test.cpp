@@ -147,7 +147,8 @@ TEST(Csv, ALongTableReadsAsAShortOneDoes) {
   for (const std::string& note : {std::string(60, 'x'), fmt::format("\"{}\"", std::string(60, '\n'))}) {
     const std::string text = long_table(note);
     const std::size_t lines_in_row = 2 + std::ranges::count(note, '\n');
-    const Dataset dataset = load(model, csv(text));
+    const Folder folder;
+    const Dataset dataset = load(model, Data::from_file(folder.write("long.csv", text)));
     const DataArray& y = dataset.arrays[1];
     ASSERT_EQ(y.size(), 40'000);
     for (int row = 0; row < 40'000; ++row) {
