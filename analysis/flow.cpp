@@ -17,6 +17,8 @@ using llvm::CmpInst;
 using llvm::Instruction;
 
 Kind kind_of(const llvm::Type* type) {
+  // An i32 is the id of a site or an assignment.
+  if (type->isIntegerTy(32)) return Kind::nothing;
   if (type->isIntegerTy()) return type->isIntegerTy(1) ? Kind::boolean : Kind::integer;
   if (type->isFloatingPointTy()) return Kind::real;
   return type->isPointerTy() ? Kind::array : Kind::nothing;
@@ -275,7 +277,12 @@ class Numbering {
 
   void describe(Event& event, const ir::SiteCall& decoded) {
     event.arguments = numbers(ir::operands_of(decoded.law));
+    event.family = families_.try_emplace(event.site->address->family(), flow_[event.node].id).first->second;
     if (decoded.proposal) event.proposal_arguments = numbers(ir::operands_of(*decoded.proposal));
+    if (decoded.proposal && !ir::is_deterministic(*decoded.proposal)) {
+      event.proposal_atoms = ir::has_atoms(*decoded.proposal);
+      event.proposal_density = ir::has_density(*decoded.proposal);
+    }
     event.low = number(decoded.bounds.low);
     event.high = number(decoded.bounds.high);
     if (!ir::is_deterministic(decoded.law)) {
@@ -300,6 +307,7 @@ class Numbering {
   int guard_ = none;
   // By site, its last event so far: an unrolled loop repeats a site.
   std::unordered_map<int, int> latest_;
+  std::unordered_map<std::string, int> families_;
 };
 
 int Event::guarantee() const {

@@ -61,6 +61,8 @@ struct Event {
   int id = none;
   int node = none;
   int predicate = none;
+  // Of a draw or an observation: the first event, in the model or the guide, whose address has the same template.
+  int family = none;
   std::vector<int> indices;
   std::vector<int> arguments;
   std::vector<int> proposal_arguments;
@@ -80,6 +82,9 @@ struct Event {
   // What the law's outcomes are like. A deterministic one has neither.
   bool atoms = false;
   bool density = false;
+  // The same of the proposal, for `via`.
+  bool proposal_atoms = false;
+  bool proposal_density = false;
 
   [[nodiscard]] bool is(ir::Operation operation) const { return site->operation == operation; }
   [[nodiscard]] bool draws() const { return is(ir::Operation::draw); }
@@ -123,6 +128,8 @@ class Flow {
   [[nodiscard]] bool is_counter(int node) const {
     return nodes[node].op == Op::phi && loops[nodes[node].loop].counter == node;
   }
+  [[nodiscard]] bool in_guide(int node) const { return guide.contains(node); }
+  [[nodiscard]] int number(const Event& event) const { return nodes[event.node].id; }
   // The event of a draw's node, or else null.
   [[nodiscard]] const Event* draw_at(int node) const;
   // The text of a comparison or rounding that the user wrote.

@@ -1,0 +1,107 @@
+#include "analysis/solver/formula.hpp"
+
+#include <cmath>
+
+namespace mote::analysis {
+
+Expr Term::number() const {
+  return value.is_bool() ? choose(value, value.ctx().real_val(1), value.ctx().real_val(0)) : value;
+}
+
+Term choose(const Expr& condition, const Term& then, const Term& otherwise) {
+  return {choose(condition, then.value, otherwise.value), choose(condition, then.nan, otherwise.nan),
+          choose(condition, then.above, otherwise.above), choose(condition, then.below, otherwise.below)};
+}
+
+Expr identical(const Term& a, const Term& b) {
+  const auto same = [](const Expr& x, const Expr& y) { return z3::eq(x, y) ? x.ctx().bool_val(true) : x == y; };
+  const Expr values = a.value.is_bool() && b.value.is_bool() ? same(a.value, b.value) : same(a.number(), b.number());
+  return both(both(same(a.nan, b.nan), both(same(a.above, b.above), same(a.below, b.below))), given(a.finite(), values));
+}
+
+Expr Formula::boolean() {
+  z3::context& context = solver_.context();
+  return context.constant(context.int_symbol(symbols_++), context.bool_sort());
+}
+
+Expr Formula::real() {
+  z3::context& context = solver_.context();
+  return context.constant(context.int_symbol(symbols_++), context.real_sort());
+}
+
+Expr Formula::integer() {
+  z3::context& context = solver_.context();
+  Expr symbol = z3::to_real(context.constant(context.int_symbol(symbols_++), context.int_sort()));
+  integers_.push_back(symbol);
+  return symbol;
+}
+
+Term Formula::constant(double value) {
+  return {number(std::isfinite(value) ? value : 0), truth(std::isnan(value)), truth(value == ir::infinity),
+          truth(value == -ir::infinity)};
+}
+
+Expr Formula::within(const Term& term, const Interval& range) {
+  Expr inside = truth(range.has_numbers() && range.low < ir::infinity && range.high > -ir::infinity);
+  const Expr value = term.number();
+  if (std::isfinite(range.low)) {
+    inside = both(inside, range.low_open ? value > number(range.low) : value >= number(range.low));
+  }
+  if (std::isfinite(range.high)) {
+    inside = both(inside, range.high_open ? value < number(range.high) : value <= number(range.high));
+  }
+  const Expr flags = both(given(term.above, truth(range.contains(ir::infinity))),
+                          given(term.below, truth(range.contains(-ir::infinity))));
+  return both(both(given(term.nan, truth(range.maybe_nan)), flags), given(term.finite(), inside));
+}
+
+void Formula::require(const Expr& fact) {
+  refuted_ = refuted_ || fact.is_false();
+  if (!fact.is_true()) linear_.push_back(fact);
+}
+
+void Formula::define(const Term& symbol, const Expr& guard, const Term& value) {
+  // A flag that the symbol lacks is one that intervals rule out wherever the value matters.
+  const auto kept = [](const Expr& own, const Expr& other) { return own.is_false() ? own : other; };
+  const Term masked{value.value, kept(symbol.nan, value.nan), kept(symbol.above, value.above),
+                    kept(symbol.below, value.below)};
+  require(given(guard, identical(symbol, masked)));
+  if (!symbol.value.is_bool()) rules_.emplace(symbol.value.id(), Rule{Rule::Kind::guarded, guard, value.number()});
+}
+
+void Formula::continuous(const Expr& symbol, const Expr& drawn) {
+  continuous_.emplace_back(symbol, drawn);
+  watch(symbol);
+}
+
+void Formula::watch(const Expr& difference) {
+  if (!difference.is_numeral()) ties_.push_back(difference);
+}
+
+Outcome Formula::solve(const Slope& slope, bool thorough) {
+  if (refuted_) return {.unsatisfiable = true};
+  add_normalisations();
+  Outcome outcome = solver_.linear(linear_);
+  if (outcome.model && exclude_ties(slope)) outcome = solver_.linear(linear_);
+  bool hopeless = false;
+  for (int round = 0; outcome.model; ++round) {
+    if (!exact_.empty() && !hopeless && !(round == 0 && refine_exponentials(*outcome.model))) {
+      z3::expr_vector all(solver_.context());
+      all.push_back(z3::mk_and(linear_));
+      all.push_back(z3::mk_and(exact_));
+      const Outcome exact = solver_.nonlinear(all, integers_, thorough);
+      if (exact.unsatisfiable) return exact;
+      hopeless = !exact.model;
+      if (exact.model) outcome = exact;
+      if (round >= (thorough ? 8 : 1) || !refine(*outcome.model)) break;
+    } else if ((round >= (thorough ? 16 : 2) || !refine(*outcome.model)) && (exact_.empty() || hopeless)) {
+      break;
+    }
+    const Outcome refined = solver_.linear(linear_);
+    if (!refined.unsatisfiable && !refined.model) break;
+    outcome = refined;
+  }
+  return outcome;
+}
+
+}  // namespace mote::analysis

@@ -1,0 +1,242 @@
+#include "analysis/solver/invariants.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/affine.hpp"
+#include "analysis/solver/encoding.hpp"
+
+namespace mote::analysis {
+namespace {
+
+using Moment = Invariant::Moment;
+using Relation = Invariant::Relation;
+using Terms = std::vector<std::pair<int, int>>;
+
+constexpr std::size_t most_subjects = 16;
+constexpr std::size_t most_bounds = 8;
+constexpr std::size_t most_related = 5;
+constexpr Effort effort{.distance = 8, .symbols = 200, .unfoldings = 0, .facts = 8, .table = 32};
+
+// The phis of the source's loops, and the writes in loops, that these values come from; nearest first.
+std::vector<int> subjects_behind(const Flow& flow, std::vector<int> seen) {
+  constexpr std::size_t most_visits = 600;
+  std::vector<int> subjects;
+  for (std::size_t i = 0; i < seen.size() && i < most_visits && subjects.size() < most_subjects; ++i) {
+    const int node = seen[i];
+    const Node& made = flow[node];
+    const bool carried = made.op == Op::phi && made.kind != Kind::array && !flow.is_counter(node);
+    if ((carried || made.op == Op::set) && made.loop != none && flow.loops[made.loop].construct != none) subjects.push_back(node);
+    std::vector<int> inputs = inputs_of(flow, node);
+    if (const Event* draw = flow.draw_at(node)) inputs = {draw->low, draw->high};
+    for (const int input : inputs) {
+      if (flow[input].op != Op::constant && std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
+    }
+  }
+  return subjects;
+}
+
+class Guesser {
+ public:
+  Guesser(const Knowledge& knowledge, const std::vector<int>& subjects, const std::vector<int>& goal)
+      : flow_(knowledge.flow), intervals_(knowledge.intervals), subjects_(subjects), goal_(goal) {}
+
+  std::vector<Invariant> guess(int subject) {
+    subject_ = subject;
+    guesses_.clear();
+    const Node& made = flow_[subject];
+    const Cycle& loop = flow_.loops[made.loop];
+    const int value = made.op == Op::set ? made[2] : subject;
+    moment_ = made.op == Op::set ? Moment::write : Moment::test;
+    if (intervals_.of(value).is_point()) return {};
+    for (const int bound : bounds(loop)) {
+      if (const auto constant = flow_.constant(bound)) compare({{1, value}}, *constant);
+      if (!flow_.constant(bound)) compare({{1, value}, {-1, bound}}, 0);
+    }
+    for (const double constant : {0.0, 1.0}) compare({{1, value}}, constant);
+    if (made.kind == Kind::real && intervals_.of(value).contains(0)) add({{1, value}}, Relation::unequal, 0);
+    if (made.op == Op::phi) guess_carried(loop);
+    return std::move(guesses_);
+  }
+
+ private:
+  // Constants and values from before the loop that the goal or the loop compares with or assigns.
+  [[nodiscard]] std::vector<int> bounds(const Cycle& loop) const {
+    std::vector<int> found;
+    const auto consider = [&](int operand) {
+      const int node = flow_.origin(operand);
+      const Interval& values = intervals_.of(node);
+      const bool usable = flow_[node].kind == Kind::integer || flow_[node].kind == Kind::real;
+      const bool outside = node < loop.begin && (flow_[node].loop == none || flow_.loops[flow_[node].loop].contains(loop.begin));
+      if (usable && outside && !values.maybe_nan && !values.maybe_infinite() && found.size() < most_bounds &&
+          !(values.is_point() && (values.low == 0 || values.low == 1)) && std::ranges::find(found, node) == found.end()) {
+        found.push_back(node);
+      }
+    };
+    if (flow_[subject_].op == Op::phi) consider(flow_[subject_][0]);
+    constexpr std::size_t most_visits = 60;
+    for (const std::vector<int>& roots : {goal_, std::vector{loop.condition, flow_[subject_][flow_[subject_].op == Op::phi ? 1 : 2]}}) {
+      std::vector<int> seen = roots;
+      for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
+        consider(seen[i]);
+        const Event* draw = flow_.draw_at(seen[i]);
+        for (const int input : draw != nullptr ? std::vector{draw->low, draw->high} : inputs_of(flow_, seen[i])) {
+          if (std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
+        }
+      }
+    }
+    return found;
+  }
+
+  void guess_carried(const Cycle& loop) {
+    const int start = flow_[subject_][0];
+    std::vector<int> others;
+    for (const int other : subjects_) {
+      if (other != subject_ && loop.begin <= other && other < loop.test && others.size() < most_related &&
+          !intervals_.of(other).is_point()) {
+        others.push_back(other);
+      }
+    }
+    if (loop.counter != none) others.push_back(loop.counter);
+    Terms total{{1, subject_}, {-1, start}};
+    for (const int other : others) {
+      compare({{1, subject_}, {-1, other}}, 0);
+      if (flow_[other].kind == Kind::boolean || flow_[subject_].kind == Kind::boolean) continue;
+      for (const int sign : {1, -1}) compare({{1, subject_}, {-1, start}, {sign, other}, {-sign, flow_[other][0]}}, 0, false);
+      if (other != loop.counter) total.insert(total.end(), {{1, other}, {-1, flow_[other][0]}});
+    }
+    if (total.size() > 4) compare(total, 0, false);
+    moment_ = Moment::later_tests;
+    add({{1, subject_}}, Relation::greater, 0);
+    add({{1, subject_}, {-1, start}}, Relation::greater, 0);
+    moment_ = Moment::step;
+    for (const int sign : {1, -1}) {
+      if (flow_[subject_].kind == Kind::integer) add({{sign, subject_}}, Relation::at_least, 0);
+    }
+  }
+
+  void compare(Terms terms, double bound, bool strictly_too = true) {
+    for (int side = 0; side < 2; ++side) {
+      add(terms, Relation::at_least, bound);
+      if (strictly_too) add(terms, Relation::greater, bound);
+      for (auto& term : terms) term.first = -term.first;
+      bound = -bound;
+    }
+  }
+
+  // Leaves out what intervals already show, or show to be false.
+  void add(const Terms& terms, Relation relation, double bound) {
+    Interval sum = Interval::point(0);
+    for (const auto& [coefficient, node] : terms) {
+      sum = image(coefficient > 0 ? Op::add : Op::subtract, sum, intervals_.of(node));
+    }
+    const Interval holds = image(relation == Relation::greater ? Op::less : Op::less_equal, Interval::point(bound), sum);
+    const bool known = holds.is_true() && !sum.maybe_infinite() && moment_ != Moment::write;
+    if (moment_ != Moment::step && relation != Relation::unequal && (known || !holds.can_be_true())) return;
+    guesses_.push_back({moment_, relation, terms, bound, subject_});
+  }
+
+  const Flow& flow_;
+  const Intervals& intervals_;
+  const std::vector<int>& subjects_;
+  const std::vector<int>& goal_;
+  int subject_ = none;
+  Moment moment_ = Moment::test;
+  std::vector<Invariant> guesses_;
+};
+
+// A place where invariants must be shown: on entering a loop, at the end of its body, or at a write.
+struct Gate {
+  int node;
+  bool entry;
+  std::vector<int> subjects;
+};
+
+class Houdini {
+ public:
+  Houdini(Solver& solver, Knowledge& knowledge) : solver_(solver), knowledge_(knowledge), flow_(knowledge.flow) {}
+
+  // Drops the guesses that fail here, and returns whether there were any.
+  bool prune(const Gate& gate) {
+    bool dropped = false;
+    for (;; dropped = true) {
+      Encoding encoding(solver_, knowledge_, effort);
+      const Frame frame = arrive(encoding, gate);
+      std::vector<std::pair<Invariant*, Expr>> claims;
+      Expr all = encoding.formula().truth(true);
+      for (const int subject : gate.subjects) {
+        for (Invariant& invariant : knowledge_.invariants[subject]) {
+          claims.emplace_back(&invariant, restate(encoding, gate, frame, invariant));
+          all = both(all, claims.back().second);
+        }
+      }
+      encoding.formula().require(negated(all));
+      const Outcome outcome = encoding.solve(false);
+      if (outcome.unsatisfiable) return dropped;
+      const auto fails = [&](const auto& claim) { return outcome.model && outcome.model->eval(claim.second, true).is_false(); };
+      const bool blind = std::ranges::none_of(claims, fails);
+      for (const auto& claim : claims) {
+        if (blind || fails(claim)) claim.first->subject = none;
+      }
+      for (const int subject : gate.subjects) {
+        std::erase_if(knowledge_.invariants[subject], [](const Invariant& invariant) { return invariant.subject == none; });
+      }
+    }
+  }
+
+ private:
+  Frame arrive(Encoding& encoding, const Gate& gate) const {
+    const Node& made = flow_[gate.node];
+    const Cycle& loop = flow_.loops[made.loop];
+    const int place = gate.entry ? loop.begin - 1 : gate.node;
+    Frame frame = encoding.any_frame(place);
+    Formula& formula = encoding.formula();
+    encoding.run_until(made.op == Op::set || gate.entry ? place : loop.end, frame);
+    formula.require(encoding.executed(place, frame));
+    formula.require(made.op == Op::set ? encoding.term(made[3], frame).value
+                                       : gate.entry ? encoding.entered(made.loop, frame) : encoding.running(made.loop, frame));
+    return frame;
+  }
+
+  Expr restate(Encoding& encoding, const Gate& gate, const Frame& frame, const Invariant& invariant) const {
+    const Cycle& loop = flow_.loops[flow_[gate.node].loop];
+    if (gate.entry && invariant.moment != Moment::test) return encoding.formula().truth(true);
+    const auto value = [&](int node) -> Term {
+      if (invariant.moment == Moment::write || node < loop.begin || node >= loop.test) return encoding.term(node, frame);
+      if (gate.entry) return encoding.term(flow_[node][0], frame);
+      const Term next = encoding.term(advanced(flow_, node), frame);
+      return invariant.moment == Moment::step ? next.value - encoding.term(node, frame).value : next;
+    };
+    return encoding.claim(invariant, value);
+  }
+
+  Solver& solver_;
+  Knowledge& knowledge_;
+  const Flow& flow_;
+};
+
+}  // namespace
+
+bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects, const std::vector<int>& goal) {
+  const Flow& flow = knowledge.flow;
+  const std::vector<int> all = subjects_behind(flow, subjects);
+  if (std::ranges::all_of(all, [&](int subject) { return knowledge.invariants.contains(subject); })) return false;
+  Guesser guesser(knowledge, all, goal);
+  std::map<int, std::vector<int>> by_place;
+  for (const int subject : all) {
+    std::ranges::move(guesser.guess(subject), std::back_inserter(knowledge.invariants[subject]));
+    by_place[flow[subject].op == Op::set ? subject : flow.loops[flow[subject].loop].begin].push_back(subject);
+  }
+  std::vector<Gate> gates;
+  for (const auto& [place, group] : by_place) {
+    if (flow[place].op == Op::phi) gates.push_back({place, true, group});
+    gates.push_back({place, false, group});
+  }
+  Houdini houdini(solver, knowledge);
+  for (std::size_t clean = 0, i = 0; clean < gates.size(); i = (i + 1) % gates.size()) {
+    clean = houdini.prune(gates[i]) ? 1 : clean + 1;
+  }
+  return std::ranges::any_of(all, [&](int subject) { return !knowledge.invariants[subject].empty(); });
+}
+
+}  // namespace mote::analysis

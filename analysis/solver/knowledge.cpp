@@ -1,0 +1,88 @@
+#include "analysis/solver/knowledge.hpp"
+
+#include <algorithm>
+
+namespace mote::analysis {
+
+Knowledge::Knowledge(const Intervals& intervals, const Provenance& provenance)
+    : flow(intervals.flow()),
+      intervals(intervals),
+      provenance(provenance),
+      congruence(flow),
+      named_(flow.nodes.size()),
+      mentions_(flow.nodes.size()) {
+  for (int node = 0; node < flow.size(); ++node) {
+    const Node& made = flow[node];
+    if (made.op == Op::def) named_[flow.origin(node)] = true;
+    if (made.op == Op::set) writes_[made.storage].push_back(node);
+    if (made.op == Op::size) names_.try_emplace({flow.program.sizes[made.id], flow.in_guide(node)}, node);
+    if (made.op != Op::table) continue;
+    const ir::Table& table = flow.program.tables[made.id];
+    if (table.data < 0 || table.kind != ir::Table::Kind::values) continue;
+    names_.try_emplace({flow.program.declarations[table.data].name, flow.in_guide(node)}, node);
+    if (intervals.of(made[0]).low < 0) doubtful_tables_.push_back(node);
+  }
+  for (const Event& event : flow.events) {
+    if (event.draws()) draws_[slot_of(event)].push_back(&event);
+    index_mentions(event);
+  }
+}
+
+void Knowledge::index_mentions(const Event& event) {
+  constexpr std::size_t most_visits = 64;
+  const Visits& visits = intervals.visits(event);
+  const bool kills = event.is(ir::Operation::factor) && visits.value.contains(-ir::infinity);
+  const bool constrains = event.guarantee() != none && !event.draws() && visits.value.can_be_false();
+  if (!kills && !constrains) return;
+  std::vector<int> seen{kills ? event.value : event.guarantee(), event.predicate};
+  for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
+    const Node& made = flow[seen[i]];
+    const bool reads = made.op == Op::get && flow[made[0]].storage != none;
+    if (made.op != Op::constant) {
+      mentions_[reads ? flow[made[0]].storage : seen[i]].push_back({flow.number(event), reads ? seen[i] : none});
+    }
+    for (const int input : inputs_of(flow, seen[i])) {
+      if (flow[input].kind != Kind::array && std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
+    }
+  }
+}
+
+std::vector<int> Knowledge::writes(int storage, const Cycle& loop) const {
+  const auto found = writes_.find(storage);
+  if (found == writes_.end()) return {};
+  return {std::ranges::lower_bound(found->second, loop.begin), std::ranges::lower_bound(found->second, loop.end)};
+}
+
+Knowledge::Slot Knowledge::slot_of(const Event& draw) const {
+  std::optional<std::vector<double>> indices(std::in_place);
+  for (const int index : draw.indices) {
+    if (!intervals.of(index).is_point()) return {draw.family, flow.in_guide(draw.node), std::nullopt};
+    indices->push_back(intervals.of(index).low);
+  }
+  return {draw.family, flow.in_guide(draw.node), indices};
+}
+
+std::vector<const Event*> Knowledge::counterparts(const Event& draw) const {
+  const auto [family, in_guide, indices] = slot_of(draw);
+  const auto overlap = [&](int a, int b) { return !meet(intervals.of(a), intervals.of(b)).empty(); };
+  std::vector<const Event*> found;
+  const auto add = [&](const std::vector<const Event*>& draws) {
+    std::ranges::copy_if(draws, std::back_inserter(found), [&](const Event* other) {
+      return intervals.visits(*other).reached && std::ranges::equal(draw.indices, other->indices, overlap);
+    });
+  };
+  for (auto slot = draws_.lower_bound({family, !in_guide, std::nullopt});
+       slot != draws_.end() && std::get<0>(slot->first) == family && std::get<1>(slot->first) != in_guide; ++slot) {
+    if (indices && std::get<2>(slot->first)) break;
+    add(slot->second);
+  }
+  if (const auto same = draws_.find({family, !in_guide, indices}); indices && same != draws_.end()) add(same->second);
+  return found;
+}
+
+int Knowledge::named_node(const std::string& name, int place) const {
+  const auto found = names_.find({name, flow.in_guide(place)});
+  return found != names_.end() ? found->second : none;
+}
+
+}  // namespace mote::analysis

@@ -1,0 +1,55 @@
+// Z3 under a resource limit, which counts steps rather than time, so that verdicts repeat.
+#pragma once
+
+#include <z3++.h>
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace mote::analysis {
+
+using Expr = z3::expr;
+
+// Connectives that fold constants, which keeps the formulas of ordinary code small.
+Expr both(const Expr& a, const Expr& b);
+Expr either(const Expr& a, const Expr& b);
+Expr negated(const Expr& a);
+Expr choose(const Expr& condition, const Expr& then, const Expr& otherwise);
+inline Expr given(const Expr& premise, const Expr& conclusion) { return either(negated(premise), conclusion); }
+// Comparisons that fold when the sides differ by a constant.
+Expr is_equal(const Expr& a, const Expr& b);
+Expr is_less(const Expr& a, const Expr& b);
+inline Expr is_at_most(const Expr& a, const Expr& b) { return negated(is_less(b, a)); }
+
+// Of a numeral, rational or algebraic.
+double to_double(const Expr& numeral);
+
+struct Outcome {
+  bool unsatisfiable = false;
+  // Absent also when the solver gave up.
+  std::optional<z3::model> model;
+};
+
+class Solver {
+ public:
+  Solver();
+
+  z3::context& context() { return context_; }
+  // The shortest decimal that reads back as `value`, so that 0.1 is a tenth.
+  Expr number(double value);
+
+  Outcome linear(const z3::expr_vector& constraints);
+  // `integers` are the terms to_real(k). A model may give them fractions.
+  Outcome nonlinear(const z3::expr_vector& constraints, const z3::expr_vector& integers, bool thorough);
+
+ private:
+  Outcome check(z3::solver& solver, const Expr& formula);
+
+  z3::context context_;
+  z3::solver linear_;
+  // Symbols are numbered as they are made, so like questions are one formula, which Z3 stores once.
+  std::unordered_map<unsigned, std::pair<Expr, Outcome>> answers_;
+};
+
+}  // namespace mote::analysis
