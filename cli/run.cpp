@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mote/output.hpp>
+#include <optional>
 
 #include "cli/inputs.hpp"
 #include "cli/options.hpp"
@@ -13,12 +14,15 @@ struct RunSettings {
   Inputs inputs;
   RunOptions options;
   bool json = false;
+  std::optional<std::string> output;
 };
 
 Outcome perform(RunSettings settings) {
   settings.options.given = settings.inputs.given;
   const Model model = settings.inputs.model();
+  if (settings.output) check_draws_path(*settings.output);
   const Result result = run(model, settings.inputs.data(), settings.options);
+  if (settings.output) write_draws(result, *settings.output);
   Outcome outcome{.text = settings.json ? to_json(result) : to_table(result),
                   .status = result.reliable ? Status::done : Status::unreliable};
   for (const Diagnostic& warning : result.warnings) outcome.warnings.push_back(warning.render());
@@ -50,6 +54,8 @@ Command run_command() {
           max_iterations_option(options.max_iterations),
           count_option("--draws", options.draws, 1,
                        fmt::format("Equally weighted draws to keep (default: {})", options.draws)),
+          {"--output", "FILE", "Write the draws as .csv, .json or ArviZ's .nc",
+           [&output = settings->output](const std::string& text) { output = text; }},
           json_option(settings->json),
       }),
       .run = [settings] { return perform(*settings); },
