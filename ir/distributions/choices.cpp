@@ -78,13 +78,14 @@ Bounds indices(Args a) { return {0, to_real(a.vector(0).size - 1, Machine::f64)}
 
 Bool is_index(Int k, Args a) { return k < a.vector(0).size; }
 
-// The log of the sum of exp(logits) over the indices that `counted` picks.
-Real log_sum(const Vector& logits, const std::function<Bool(Int)>& counted) {
+// The log of the sum of exp(logits - reference) over the indices that `counted` picks.
+Real log_sum(const Vector& logits, Real reference, const std::function<Bool(Int)>& counted) {
   Builder& builder = logits.handle.builder();
   const auto logit = [&](Int i) { return select(counted(i), logits[i], -infinity); };
   const Real largest = largest_over(builder, logits.size, logit);
   const Real shift = select(largest == -infinity, 0, largest);
-  return shift + log(to_working(sum_over(builder, logits.size, [&](Int i) { return exp(logit(i) - shift); })));
+  return (shift - reference) +
+         log(to_working(sum_over(builder, logits.size, [&](Int i) { return exp(logit(i) - shift); })));
 }
 
 Distribution categorical() {
@@ -131,11 +132,15 @@ Distribution categorical_logit() {
       .supports = [](Int k, Args a) { return is_index(k, a) && a.vector(0)[k] > -infinity; },
       .log_density =
           [](Int k, Args a) {
-            return select(is_index(k, a), a.vector(0)[k], -infinity) - log_sum(a.vector(0), [](Int) { return true; });
+            const Real largest = largest_logit(a);
+            const Real chosen = select(is_index(k, a), a.vector(0)[k], -infinity);
+            return (chosen - largest) - log_sum(a.vector(0), largest, [](Int) { return true; });
           },
       .log_tail =
           [](Int k, Args a, Bool upper) {
-            const auto mass = [&](Bool above) { return log_sum(a.vector(0), [&](Int i) { return (i <= k) ^ above; }); };
+            const auto mass = [&](Bool above) {
+              return log_sum(a.vector(0), largest_logit(a), [&](Int i) { return (i <= k) ^ above; });
+            };
             return -softplus(mass(!upper) - mass(upper));
           },
       .draw =

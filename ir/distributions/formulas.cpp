@@ -34,8 +34,8 @@ Real beta_log_density(Real x, Real rest, Real a, Real b) {
       is_large(at_most(a, b)), x.type(),
       [&] {
         const Real spread = x * rest;
-        return log_binomial_term(a, b, x, rest, fma(b, x, -a * rest)) + log(a * (b / (a + b))) -
-               log(select(spread == 0, 1, spread));
+        const Real excess = select(x > 0.5, fma(-(a + b), rest, b), fma(a + b, x, -a));
+        return log_binomial_term(a, b, x, rest, excess) + log(a * (b / (a + b))) - log(select(spread == 0, 1, spread));
       },
       [&] { return times_log(a - 1, x) + times_log1p(b - 1, -x) - log_beta(a, b); });
 }

@@ -15,12 +15,12 @@ namespace {
 using Kind = Parameter::Kind;
 
 // Visits each argument, also of the laws that `law` wraps, that holds a value for every component.
-void for_batched(Law& law, const std::function<void(Argument&, Kind)>& visit) {
+void for_batched(Law& law, const std::function<void(Law&, std::size_t)>& visit) {
   for (std::size_t i = 0; i < law.arguments.size(); ++i) {
     Argument& argument = law.arguments[i];
     const Kind kind = law.family->parameters[i].kind;
     if (kind == Kind::law) for_batched(std::get<std::vector<Law>>(argument).front(), visit);
-    if (kind <= Kind::number && std::holds_alternative<Vector>(argument)) visit(argument, kind);
+    if (kind <= Kind::number && std::holds_alternative<Vector>(argument)) visit(law, i);
   }
 }
 
@@ -28,15 +28,15 @@ void for_batched(Law& law, const std::function<void(Argument&, Kind)>& visit) {
 std::vector<Int> batch_sizes(std::vector<Law> components) {
   std::vector<Int> sizes;
   for (Law& law : components) {
-    for_batched(law, [&](Argument& argument, Kind) { sizes.push_back(std::get<Vector>(argument).size); });
+    for_batched(law, [&](const Law& owner, std::size_t i) { sizes.push_back(Args(owner).vector(i).size); });
   }
   return sizes;
 }
 
 Law component_at(Law batch, Int index) {
-  for_batched(batch, [&](Argument& argument, Kind kind) {
-    const Real element = std::get<Vector>(argument)[index];
-    argument = kind == Kind::integer ? Argument(to_int(element)) : Argument(element);
+  for_batched(batch, [&](Law& owner, std::size_t i) {
+    const Real element = Args(owner).vector(i)[index];
+    owner.arguments[i] = owner.family->parameters[i].kind == Kind::integer ? Argument(to_int(element)) : element;
   });
   return batch;
 }
@@ -80,7 +80,18 @@ void mixture_relations(Args a, const Require& require) {
   for (const Int size : sizes) {
     require_equal(a.vector(0).size, size, "Mixture must have a component for each of its {} probs, but has {}");
   }
-  if (!is_vector(domain_of(parts.front()))) return;
+  Law first = parts.front();
+  for_batched(first, [&](const Law& owner, std::size_t i) {
+    const Parameter& parameter = owner.family->parameters[i];
+    if (parameter.kind != Kind::integer) return;
+    const std::string message =
+        fmt::format("the {} of {} must be a whole number, but is {{}}", parameter.name, owner.family->name);
+    builder.for_elements(Args(owner).vector(i).size, [&](Int index) {
+      const Real element = Args(owner).vector(i)[index];
+      require({floor(element) == element, 1, message, {element}});
+    });
+  });
+  if (!is_vector(domain_of(first))) return;
   for (const Law& part : std::span(parts).subspan(1)) {
     require_equal(dimension_of(parts.front()), dimension_of(part),
                   "the components of Mixture must have one length, but have {} and {}");

@@ -36,12 +36,6 @@ struct Stretch {
   // The logs of the larger and the smaller tail.
   Real near;
   Real far;
-
-  [[nodiscard]] Real log_mass() const {
-    if (far.constant() == -infinity) return near;
-    const Bool some = far < near;
-    return select(some, near + log_complement(select(some, far - near, -1)), -infinity);
-  }
 };
 
 Stretch stretch(const Law& law, Real from, Real to) {
@@ -54,7 +48,23 @@ Stretch stretch(const Law& law, Real from, Real to) {
   return {upper, select(upper, start, end), select(upper, end, start)};
 }
 
-Stretch kept(Args a) { return stretch(a.law(0), before(low_end(a), a), high_end(a)); }
+// Whether the two tails are too close to subtract, in a family whose density is then flat between them.
+Bool is_sliver(const Law& law, const Stretch& part) {
+  const Distribution& family = *law.family;
+  if (family.traits || family.bounds || family.range.low > -infinity || part.far.constant() == -infinity) return false;
+  return part.near - part.far < (part.near.single() ? 1e-3 : 1e-8);
+}
+
+Real log_mass_between(const Law& law, Real from, Real to) {
+  const Stretch part = stretch(law, from, to);
+  if (part.far.constant() == -infinity) return part.near;
+  const Bool some = part.far < part.near;
+  const Real difference = select(some, part.near + log_complement(select(some, part.far - part.near, -1)), -infinity);
+  return except(difference, is_sliver(law, part),
+                [&] { return log(to - from) + log_density(law, fma(to - from, 0.5, from)); });
+}
+
+Real log_mass_kept(Args a) { return log_mass_between(a.law(0), before(low_end(a), a), high_end(a)); }
 
 // The integers in the order of the floating-point numbers whose bits they are. It is its own inverse.
 Int ordered(Int bits) {
@@ -83,8 +93,9 @@ Int search(Int low, Int high, std::int64_t stride, const std::function<Bool(Int)
 // Inverts the inner law's tail at a uniform point of the stretch that is kept.
 Outcome draw_by_inversion(Random& random, Args a) {
   const Law& inner = a.law(0);
-  const Stretch part = kept(a);
-  const Real target = part.near + log1p(random.uniform() * expm1(part.far - part.near));
+  const Stretch part = stretch(inner, before(low_end(a), a), high_end(a));
+  const Real u = random.uniform();
+  const Real target = part.near + log1p(u * expm1(part.far - part.near));
   const auto reached = [&](const Outcome& x) {
     const Real tail = log_tail(inner, x, part.upper);
     return select(part.upper, tail <= target, tail >= target);
@@ -97,7 +108,10 @@ Outcome draw_by_inversion(Random& random, Args a) {
   }
   const Real low = at_least(a[1], bounds.low);
   const Real high = at_most(a[2], bounds.high);
-  const auto inside = [&](Real x) {
+  const auto inside = [&](Real found) {
+    // Where even the log of the mass overflows, all of it lies at the nearer end.
+    Real x = select(part.near > -infinity, found, select(part.upper, low, high));
+    x = select(is_sliver(inner, part), fma(u, high - low, low), x);
     return has_atoms(inner) ? clamp(x, low, high) : clamp(x, just_above(low), just_below(high));
   };
   if (inner.family->quantile) return inside(inner.family->quantile(target, Args(inner), part.upper));
@@ -139,21 +153,23 @@ void truncated_relations(Args a, const Require& require) {
   const Bounds bounds = bounds_of(inner);
   // The checker can decide the comparison, which is all that a support without gaps needs.
   const bool gapless = !has_atoms(inner) && !inner.family->traits;
-  const Bool has_mass = gapless ? a[1] < bounds.high && a[2] > bounds.low : kept(a).log_mass() > -infinity;
+  const Bool has_mass = gapless ? a[1] < bounds.high && a[2] > bounds.low : log_mass_kept(a) > -infinity;
   require({has_mass, 1, fmt::format("Truncated needs some of the mass of {} between {{}} and {{}}", inner.family->name),
            ends});
 }
 
 Real normalised(Real inner, const Point& x, Args a) {
-  return select(position(x, a) < low_end(a) || position(x, a) > high_end(a), -infinity, inner) - kept(a).log_mass();
+  const Real mass = log_mass_kept(a);
+  const Bool outside = position(x, a) < low_end(a) || position(x, a) > high_end(a);
+  return select(outside || mass == -infinity, -infinity, inner - mass);
 }
 
 Real truncated_log_tail(const Point& x, Args a, Bool upper) {
   const Real start = before(low_end(a), a);
   const Real cut = clamp(position(x, a), start, high_end(a));
-  const Real below = stretch(a.law(0), start, cut).log_mass();
-  const Real above = stretch(a.law(0), cut, high_end(a)).log_mass();
-  return -softplus(negated_if(upper, above - below));
+  const Real below = log_mass_between(a.law(0), start, cut);
+  const Real above = log_mass_between(a.law(0), cut, high_end(a));
+  return -softplus(negated_if(upper, select(above == below, 0, above - below)));
 }
 
 // What Truncated and Censored have in common.

@@ -32,7 +32,7 @@ Real peak_body(Real x) {
 
 Real lgamma_of_positive(Real x) {
   const Bool small = x < 2.5;
-  const Real logarithm = log(select(x < 0.5, fma(x, x, x), x));
+  const Real logarithm = log(select(x <= 0.5, fma(x, x, x), x));
   return choose(
       small, x.type(),
       [&] {
@@ -46,7 +46,7 @@ Real lgamma_body(Real x) {
   const Real value = lgamma_of_positive(abs(x));
   const Real reflected = except(value, x < 0, [&] {
     const Real t = abs(x - round(x));
-    return log_pi - log(t * fits::half_turn_sin(t * t)) - log(-x) - value;
+    return select(t == 0, infinity, log_pi - log(t * fits::half_turn_sin(t * t)) - log(-x) - value);
   });
   return select(abs(x) == infinity, infinity, reflected);
 }
