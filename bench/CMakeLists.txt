@@ -15,4 +15,5 @@ foreach(source ${sources})
   target_link_libraries(bench_${name} PRIVATE ${layers} benchmark::benchmark_main)
 endforeach()
 
+add_subdirectory(distributions)
 add_subdirectory(speed)

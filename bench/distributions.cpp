@@ -3,9 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <chrono>
-#include <numeric>
 
-#include "distribution_peers.hpp"
+#include "distributions/contest.hpp"
 #include "ir/distribution.hpp"
 #include "kernels/device.hpp"
 

@@ -46,7 +46,7 @@ Real lgamma_body(Real x) {
   const Real value = lgamma_of_positive(abs(x));
   const Real reflected = except(value, x < 0, [&] {
     const Real t = abs(x - round(x));
-    return select(t == 0, infinity, log_pi - log(t * fits::half_turn_sin(t * t)) - log(-x) - value);
+    return select(t == 0, infinity, log_pi - log(t / -x * fits::half_turn_sin(t * t)) - 2 * log(-x) - value);
   });
   return select(abs(x) == infinity, infinity, reflected);
 }

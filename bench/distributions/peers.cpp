@@ -1,116 +1,14 @@
 // What a careful C++ user would write for each distribution: Boost.Random and Boost.Math, the standard library's
 // samplers, and the textbook log density on <cmath>. Where a library lacks a law, it is built from those it has.
-#pragma once
-
-#include <array>
-#include <bit>
 #include <boost/math/distributions.hpp>
 #include <boost/random.hpp>
-#include <cmath>
-#include <functional>
-#include <map>
 #include <numbers>
 #include <random>
-#include <string>
-#include <vector>
+
+#include "contest.hpp"
 
 namespace mote::bench {
-
-// The values in a column, which are too many for a branch predictor to learn.
-inline constexpr std::int64_t values = 8192 + 256;
-inline constexpr std::int64_t score_column = 15;
-// Of every vector.
-inline constexpr int length = 3;
-
-// Xoshiro256++, which is several times as fast as the libraries' own engines.
-class Engine {
- public:
-  using result_type = std::uint64_t;
-  static constexpr result_type min() { return 0; }
-  static constexpr result_type max() { return ~result_type{0}; }
-  result_type operator()() {
-    auto& [a, b, c, d] = state_;
-    const result_type result = std::rotl(a + d, 23) + a;
-    state_ = {a ^ b ^ d, a ^ b ^ c, a ^ c ^ (b << 17), std::rotl(b ^ d, 45)};
-    return result;
-  }
-  double uniform() { return (static_cast<double>(static_cast<std::int64_t>((*this)() >> 12)) + 0.5) * 0x1p-52; }
-  double normal() { return boost::random::normal_distribution<double>()(*this); }
-  double gamma(double shape) { return boost::random::gamma_distribution<double>(shape)(*this); }
-  double fast_gamma(double shape) { return std::gamma_distribution<double>(shape)(*this); }
-  int binomial(double n, double p) { return boost::random::binomial_distribution<int>(static_cast<int>(n), p)(*this); }
-  int poisson(double rate) { return boost::random::poisson_distribution<int>(rate)(*this); }
-
- private:
-  std::array<result_type, 4> state_{0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9, 0x94d049bb133111eb, 0x2545f4914f6cdd1d};
-};
-
-// One value's parameters, followed by its outcome.
-struct Row {
-  double* first;
-  double& operator[](std::int64_t column) const { return first[column * values]; }
-  [[nodiscard]] int whole(std::int64_t column) const { return static_cast<int>((*this)[column]); }
-};
-
-using Peer = std::function<void(double* columns, Engine&)>;
-
-// A parameter is uniform between the ends. A whole one is rounded down, and shares are scaled to sum to 1.
-struct Spread {
-  double low;
-  double high;
-  enum Form : std::uint8_t { real, whole, share } form = real;
-};
-
-struct Contest {
-  // The family, and after a slash the regime.
-  std::string name;
-  std::vector<Spread> spreads;
-  std::map<std::string, Peer> samplers;
-  std::map<std::string, Peer> densities;
-
-  [[nodiscard]] std::string family() const { return name.substr(0, name.find('/')); }
-
-  std::vector<double> parameters(Engine& engine) const {
-    std::vector<double> columns(values * (score_column + 1));
-    for (std::int64_t i = 0; i < values; ++i) {
-      const Row row{&columns[i]};
-      double total = 0;
-      for (std::int64_t k = 0; k < std::ssize(spreads); ++k) {
-        row[k] = std::lerp(spreads[k].low, spreads[k].high, engine.uniform());
-        if (spreads[k].form == Spread::whole) row[k] = std::floor(row[k]);
-        if (spreads[k].form == Spread::share) total += row[k];
-      }
-      for (std::int64_t k = 0; k < std::ssize(spreads); ++k) row[k] /= spreads[k].form == Spread::share ? total : 1;
-    }
-    return columns;
-  }
-
-  // A vector's sampler writes all but the first element itself.
-  Contest& draws(const std::string& peer, auto sample) {
-    samplers[peer] = [sample, outcome = std::ssize(spreads)](double* columns, Engine& shared) {
-      Engine engine = shared;
-      for (std::int64_t i = 0; i < values; ++i) Row{columns + i}[outcome] = sample(Row{columns + i}, engine);
-      shared = engine;
-    };
-    return *this;
-  }
-
-  Contest& scores(const std::string& peer, auto score) {
-    densities[peer] = [score, outcome = std::ssize(spreads)](double* columns, Engine&) {
-      for (std::int64_t i = 0; i < values; ++i) {
-        const Row row{columns + i};
-        row[score_column] = score(row, row[outcome]);
-      }
-    };
-    return *this;
-  }
-
-  Contest& boost_scores(auto make) {
-    return scores("boost", [make](Row p, double x) { return std::log(pdf(make(p), x)); });
-  }
-};
-
-namespace peers {
+namespace {
 
 namespace br = boost::random;
 namespace bm = boost::math;
@@ -121,39 +19,43 @@ using std::log1p;
 using Contests = std::vector<Contest>;
 using Fast = bm::policies::policy<bm::policies::promote_double<false>>;
 
-inline constexpr double pi = std::numbers::pi;
-inline constexpr Spread location{-2, 2};
-inline constexpr Spread scale{0.5, 2};
-inline constexpr Spread shape{1, 20};
-inline constexpr Spread chance{0.05, 0.95};
-inline constexpr Spread share{0.1, 1, Spread::share};
-inline constexpr Spread few_trials{1, 60, Spread::whole};
+constexpr double pi = std::numbers::pi;
+constexpr Spread location{-2, 2};
+constexpr Spread scale{0.5, 2};
+constexpr Spread shape{1, 20};
+constexpr Spread chance{0.05, 0.95};
+constexpr Spread share{0.1, 1, Spread::share};
+constexpr Spread few_trials{1, 60, Spread::whole};
 
-inline Contest& add(Contests& all, const std::string& name, const std::vector<Spread>& spreads) {
+Contest& add(Contests& all, const std::string& name, const std::vector<Spread>& spreads) {
   return all.emplace_back(Contest{name, spreads});
 }
 
-inline double square(double x) { return x * x; }
-inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }
-inline double phi(double z) { return std::erfc(-z * (std::numbers::sqrt2 / 2)) / 2; }
-inline double normal(double x, double mean, double sd) {
-  return -square((x - mean) / sd) / 2 - log(sd * std::sqrt(2 * pi));
-}
-inline double gamma(double x, double a, double rate) { return a * log(rate) + (a - 1) * log(x) - rate * x - lgamma(a); }
-inline double log_beta(double a, double b) { return lgamma(a) + lgamma(b) - lgamma(a + b); }
-inline double log_choose(double n, double k) { return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1); }
+double draw_normal(Engine& e) { return br::normal_distribution<double>()(e); }
+double boost_gamma(Engine& e, double a) { return br::gamma_distribution(a)(e); }
+double std_gamma(Engine& e, double a) { return std::gamma_distribution(a)(e); }
+int draw_binomial(Engine& e, double n, double p) { return br::binomial_distribution(static_cast<int>(n), p)(e); }
+int draw_poisson(Engine& e, double rate) { return br::poisson_distribution<int>(rate)(e); }
 
-inline double beta(double a, double b, Engine& e) {
-  const double x = e.fast_gamma(a);
-  return x / (x + e.fast_gamma(b));
+double square(double x) { return x * x; }
+double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+double phi(double z) { return std::erfc(-z * (std::numbers::sqrt2 / 2)) / 2; }
+double normal(double x, double mean, double sd) { return -square((x - mean) / sd) / 2 - log(sd * std::sqrt(2 * pi)); }
+double gamma(double x, double a, double rate) { return a * log(rate) + (a - 1) * log(x) - rate * x - lgamma(a); }
+double log_beta(double a, double b) { return lgamma(a) + lgamma(b) - lgamma(a + b); }
+double log_choose(double n, double k) { return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1); }
+
+double beta(double a, double b, Engine& e) {
+  const double x = std_gamma(e, a);
+  return x / (x + std_gamma(e, b));
 }
 
-inline int pick(double first, double second, double u) {
+int pick(double first, double second, double u) {
   return static_cast<int>(u > first) + static_cast<int>(u > first + second);
 }
 
 // Best and Fisher (1979).
-inline double von_mises(double mean, double k, Engine& e) {
+double von_mises(double mean, double k, Engine& e) {
   const double r = (1 + std::sqrt(1 + 4 * k * k)) / (2 * k);
   for (;;) {
     const double z = std::cos(pi * e.uniform());
@@ -164,9 +66,9 @@ inline double von_mises(double mean, double k, Engine& e) {
   }
 }
 
-inline void add_real_line(Contests& all) {
+void add_real_line(Contests& all) {
   add(all, "Normal", {location, scale})
-      .draws("boost", [](Row p, Engine& e) { return p[0] + p[1] * e.normal(); })
+      .draws("boost", [](Row p, Engine& e) { return p[0] + p[1] * draw_normal(e); })
       .draws("std", [](Row p, Engine& e) { return std::normal_distribution(p[0], p[1])(e); })
       .boost_scores([](Row p) { return bm::normal_distribution<double, Fast>(p[0], p[1]); })
       .scores("std", [](Row p, double x) { return normal(x, p[0], p[1]); });
@@ -201,7 +103,7 @@ inline void add_real_line(Contests& all) {
       .scores("std", [](Row p, double x) { return (p[0] - x) / p[1] - exp((p[0] - x) / p[1]) - log(p[1]); });
 }
 
-inline void add_positive(Contests& all) {
+void add_positive(Contests& all) {
   add(all, "Exponential", {scale})
       .draws("boost", [](Row p, Engine& e) { return br::exponential_distribution(p[0])(e); })
       .draws("std", [](Row p, Engine& e) { return std::exponential_distribution(p[0])(e); })
@@ -209,14 +111,14 @@ inline void add_positive(Contests& all) {
       .scores("std", [](Row p, double x) { return log(p[0]) - p[0] * x; });
   for (const auto& [name, shapes] : {std::pair{"Gamma", shape}, std::pair{"Gamma/small", Spread{0.1, 1}}}) {
     add(all, name, {shapes, scale})
-        .draws("boost", [](Row p, Engine& e) { return e.gamma(p[0]) / p[1]; })
-        .draws("std", [](Row p, Engine& e) { return e.fast_gamma(p[0]) / p[1]; })
+        .draws("boost", [](Row p, Engine& e) { return boost_gamma(e, p[0]) / p[1]; })
+        .draws("std", [](Row p, Engine& e) { return std_gamma(e, p[0]) / p[1]; })
         .boost_scores([](Row p) { return bm::gamma_distribution<double, Fast>(p[0], 1 / p[1]); })
         .scores("std", [](Row p, double x) { return gamma(x, p[0], p[1]); });
   }
   add(all, "InverseGamma", {shape, scale})
-      .draws("boost", [](Row p, Engine& e) { return p[1] / e.gamma(p[0]); })
-      .draws("std", [](Row p, Engine& e) { return p[1] / e.fast_gamma(p[0]); })
+      .draws("boost", [](Row p, Engine& e) { return p[1] / boost_gamma(e, p[0]); })
+      .draws("std", [](Row p, Engine& e) { return p[1] / std_gamma(e, p[0]); })
       .boost_scores([](Row p) { return bm::inverse_gamma_distribution<double, Fast>(p[0], p[1]); })
       .scores("std", [](Row p, double x) { return p[0] * log(p[1]) - (p[0] + 1) * log(x) - p[1] / x - lgamma(p[0]); });
   add(all, "ChiSquared", {shape})
@@ -230,10 +132,10 @@ inline void add_positive(Contests& all) {
       .boost_scores([](Row p) { return bm::lognormal_distribution<double, Fast>(p[0], p[1]); })
       .scores("std", [](Row p, double x) { return normal(log(x), p[0], p[1]) - log(x); });
   add(all, "HalfNormal", {scale})
-      .draws("boost", [](Row p, Engine& e) { return p[0] * std::abs(e.normal()); })
+      .draws("boost", [](Row p, Engine& e) { return p[0] * std::abs(draw_normal(e)); })
       .scores("std", [](Row p, double x) { return normal(x, 0, p[0]) + log(2.0); });
   add(all, "HalfCauchy", {scale})
-      .draws("boost", [](Row p, Engine& e) { return p[0] * std::abs(e.normal() / e.normal()); })
+      .draws("boost", [](Row p, Engine& e) { return p[0] * std::abs(draw_normal(e) / draw_normal(e)); })
       .scores("std", [](Row p, double x) { return -log(pi / 2 * p[0] * (1 + square(x / p[0]))); });
   add(all, "Weibull", {scale, scale})
       .draws("boost", [](Row p, Engine& e) { return br::weibull_distribution(p[0], p[1])(e); })
@@ -246,7 +148,7 @@ inline void add_positive(Contests& all) {
       .scores("std", [](Row p, double x) { return log(p[1] / x) + p[1] * log(p[0] / x); });
 }
 
-inline void add_bounded(Contests& all) {
+void add_bounded(Contests& all) {
   add(all, "Uniform", {location, {3, 5}})
       .draws("boost", [](Row p, Engine& e) { return br::uniform_real_distribution(p[0], p[1])(e); })
       .draws("std", [](Row p, Engine& e) { return std::uniform_real_distribution(p[0], p[1])(e); })
@@ -266,34 +168,34 @@ inline void add_bounded(Contests& all) {
       });
 }
 
-inline void add_counts(Contests& all) {
+void add_counts(Contests& all) {
   for (const auto& [name, trials] : {std::pair{"Binomial/small", few_trials},
                                      {"Binomial/middle", {50, 500, Spread::whole}},
                                      {"Binomial/large", {1e4, 1e5, Spread::whole}}}) {
     add(all, name, {trials, chance})
-        .draws("boost", [](Row p, Engine& e) { return e.binomial(p[0], p[1]); })
+        .draws("boost", [](Row p, Engine& e) { return draw_binomial(e, p[0], p[1]); })
         .draws("std", [](Row p, Engine& e) { return std::binomial_distribution(p.whole(0), p[1])(e); })
         .boost_scores([](Row p) { return bm::binomial_distribution<double, Fast>(p[0], p[1]); })
         .scores("std", [](Row p, double k) { return log_choose(p[0], k) + k * log(p[1]) + (p[0] - k) * log1p(-p[1]); });
   }
   add(all, "BinomialLogit", {few_trials, location})
-      .draws("boost", [](Row p, Engine& e) { return e.binomial(p[0], sigmoid(p[1])); })
+      .draws("boost", [](Row p, Engine& e) { return draw_binomial(e, p[0], sigmoid(p[1])); })
       .scores("std", [](Row p, double k) { return log_choose(p[0], k) + k * p[1] - p[0] * log1p(exp(p[1])); });
   add(all, "BetaBinomial", {few_trials, shape, shape})
-      .draws("boost", [](Row p, Engine& e) { return e.binomial(p[0], beta(p[1], p[2], e)); })
+      .draws("boost", [](Row p, Engine& e) { return draw_binomial(e, p[0], beta(p[1], p[2], e)); })
       .scores("std", [](Row p, double k) {
         return log_choose(p[0], k) + log_beta(p[1] + k, p[2] + p[0] - k) - log_beta(p[1], p[2]);
       });
   for (const auto& [name, rate] :
        {std::pair{"Poisson/small", Spread{0, 5}}, {"Poisson/middle", {5, 100}}, {"Poisson/large", {1e3, 1e5}}}) {
     add(all, name, {rate})
-        .draws("boost", [](Row p, Engine& e) { return e.poisson(p[0]); })
+        .draws("boost", [](Row p, Engine& e) { return draw_poisson(e, p[0]); })
         .draws("std", [](Row p, Engine& e) { return std::poisson_distribution<int>(p[0])(e); })
         .boost_scores([](Row p) { return bm::poisson_distribution<double, Fast>(p[0]); })
         .scores("std", [](Row p, double k) { return k * log(p[0]) - p[0] - lgamma(k + 1); });
   }
   add(all, "NegativeBinomial", {{1, 50}, shape})
-      .draws("boost", [](Row p, Engine& e) { return e.poisson(e.fast_gamma(p[1]) * p[0] / p[1]); })
+      .draws("boost", [](Row p, Engine& e) { return draw_poisson(e, std_gamma(e, p[1]) * p[0] / p[1]); })
       .boost_scores([](Row p) { return bm::negative_binomial_distribution<double, Fast>(p[1], p[1] / (p[0] + p[1])); })
       .scores("std", [](Row p, double k) {
         return log_choose(k + p[1] - 1, k) + k * log(p[0] / (p[0] + p[1])) + p[1] * log(p[1] / (p[0] + p[1]));
@@ -305,7 +207,7 @@ inline void add_counts(Contests& all) {
       .scores("std", [](Row p, double k) { return log(p[0]) + k * log1p(-p[0]); });
 }
 
-inline void add_choices(Contests& all) {
+void add_choices(Contests& all) {
   add(all, "Bernoulli", {chance})
       .draws("boost", [](Row p, Engine& e) { return br::bernoulli_distribution(p[0])(e); })
       .draws("std", [](Row p, Engine& e) { return e.uniform() < p[0]; })
@@ -329,13 +231,13 @@ inline void add_choices(Contests& all) {
       .scores("std", [](Row p, double k) { return p[static_cast<int>(k)] - log(exp(p[0]) + exp(p[1]) + exp(p[2])); });
 }
 
-inline void add_vectors(Contests& all) {
+void add_vectors(Contests& all) {
   constexpr Spread zero{0, 0};
   add(all, "MvNormal",
       {location, location, location, scale, zero, zero, location, scale, zero, location, location, scale})
       .draws("boost",
              [](Row p, Engine& e) {
-               const std::array z{e.normal(), e.normal(), e.normal()};
+               const std::array z{draw_normal(e), draw_normal(e), draw_normal(e)};
                p[13] = p[1] + p[6] * z[0] + p[7] * z[1];
                p[14] = p[2] + p[9] * z[0] + p[10] * z[1] + p[11] * z[2];
                return p[0] + p[3] * z[0];
@@ -349,7 +251,7 @@ inline void add_vectors(Contests& all) {
   add(all, "Dirichlet", {shape, shape, shape})
       .draws("std",
              [](Row p, Engine& e) {
-               const std::array g{e.fast_gamma(p[0]), e.fast_gamma(p[1]), e.fast_gamma(p[2])};
+               const std::array g{std_gamma(e, p[0]), std_gamma(e, p[1]), std_gamma(e, p[2])};
                const double inverse = 1 / (g[0] + g[1] + g[2]);
                p[4] = g[1] * inverse;
                p[5] = g[2] * inverse;
@@ -363,8 +265,8 @@ inline void add_vectors(Contests& all) {
   add(all, "Multinomial", {few_trials, share, share, share})
       .draws("boost",
              [](Row p, Engine& e) {
-               const int first = e.binomial(p[0], p[1]);
-               p[5] = e.binomial(p[0] - first, p[2] / (p[2] + p[3]));
+               const int first = draw_binomial(e, p[0], p[1]);
+               p[5] = draw_binomial(e, p[0] - first, p[2] / (p[2] + p[3]));
                p[6] = p[0] - first - p[5];
                return first;
              })
@@ -375,7 +277,7 @@ inline void add_vectors(Contests& all) {
       });
 }
 
-inline void add_built(Contests& all) {
+void add_built(Contests& all) {
   const std::vector<Spread> restricted{location, scale, {-1, 0}, {1, 2}};
   const auto cdf = [](Row p, double x) { return phi((x - p[0]) / p[1]); };
   add(all, "Truncated", restricted)
@@ -386,7 +288,7 @@ inline void add_built(Contests& all) {
              })
       .scores("std", [=](Row p, double x) { return normal(x, p[0], p[1]) - log(cdf(p, p[3]) - cdf(p, p[2])); });
   add(all, "Censored", restricted)
-      .draws("boost", [](Row p, Engine& e) { return std::min(std::max(p[0] + p[1] * e.normal(), p[2]), p[3]); })
+      .draws("boost", [](Row p, Engine& e) { return std::min(std::max(p[0] + p[1] * draw_normal(e), p[2]), p[3]); })
       .scores("std", [=](Row p, double x) {
         if (x == p[3]) return log(phi((p[0] - x) / p[1]));
         return x == p[2] ? log(cdf(p, x)) : normal(x, p[0], p[1]);
@@ -395,7 +297,7 @@ inline void add_built(Contests& all) {
       .draws("boost",
              [](Row p, Engine& e) {
                const int i = pick(p[0], p[1], e.uniform());
-               return p[3 + i] + p[6 + i] * e.normal();
+               return p[3 + i] + p[6 + i] * draw_normal(e);
              })
       .scores("std", [](Row p, double x) {
         std::array<double, length> terms{};
@@ -405,12 +307,12 @@ inline void add_built(Contests& all) {
       });
 }
 
-}  // namespace peers
+}  // namespace
 
-inline std::vector<Contest> contests() {
+std::vector<Contest> contests() {
   std::vector<Contest> all;
-  for (const auto section : {peers::add_real_line, peers::add_positive, peers::add_bounded, peers::add_counts,
-                             peers::add_choices, peers::add_vectors, peers::add_built}) {
+  for (const auto section :
+       {add_real_line, add_positive, add_bounded, add_counts, add_choices, add_vectors, add_built}) {
     section(all);
   }
   return all;
