@@ -65,7 +65,8 @@ class Execution {
     if (!execute(second.begin, second.end) || guide_first) return steps_;
     report_deferred();
     for (const auto& [address, event] : leader_) {
-      if (event->draws() && !used_.contains(address)) report({{Claim::matched, flow_.number(*event)}, nullptr, address.indices});
+      if (event->draws() && !used_.contains(address))
+        report({{Claim::matched, flow_.number(*event)}, nullptr, address.indices});
     }
     return steps_;
   }
@@ -88,7 +89,9 @@ class Execution {
     double before;
   };
 
-  void mark(int node) { moments_[node] = {inputs_.moment(), writes_.size(), uses_.size(), deferred_.size(), progress_}; }
+  void mark(int node) {
+    moments_[node] = {inputs_.moment(), writes_.size(), uses_.size(), deferred_.size(), progress_};
+  }
 
   void return_to(const Moment& moment) {
     inputs_.return_to(moment.inputs);
@@ -111,7 +114,8 @@ class Execution {
       }
       if (retry_ < begin || retry_ >= (made.op == Op::loop ? flow_.loops[made.id].end : node + 1)) return false;
       const int level = made.loop;
-      for (node = std::exchange(retry_, none); flow_[node].loop != level;) node = flow_.loops[flow_[node].loop].begin - 1;
+      for (node = std::exchange(retry_, none); flow_[node].loop != level;)
+        node = flow_.loops[flow_[node].loop].begin - 1;
       return_to(moments_[node]);
     }
     return true;
@@ -359,7 +363,8 @@ class Execution {
 
   bool test_support(const Event& event) {
     if (values_[event.predicate] == 0) return true;
-    const bool fraction = flow_[event.node].kind == Kind::integer && values_[event.node] != std::floor(values_[event.node]);
+    const bool fraction =
+        flow_[event.node].kind == Kind::integer && values_[event.node] != std::floor(values_[event.node]);
     const bool inside = values_[event.in_support] != 0 && !fraction;
     if (!event.draws()) report_observation(event);
     if (const Event* leader = event.draws() ? leader_of(event) : nullptr) {

@@ -41,15 +41,16 @@ std::int64_t Search::run(const Trial& trial) {
   // Rounding noise hides a fault that rounding caused half of the time.
   constexpr int noisy_replays = 14;
   std::map<Obligation, Witness> found;
-  std::int64_t steps = execute(flow_, provenance_, chooser_, trial, [&](const Sighting& seen, const Assignment& inputs) {
-    if (!wanted_.contains(seen.obligation)) return true;
-    if (seen.obligation.claim == Claim::possible) {
-      note_observation(seen, inputs);
-    } else if (!found.contains(seen.obligation)) {
-      found[seen.obligation] = {seen, inputs};
-    }
-    return witnesses_.size() + found.size() < most_witnesses;
-  });
+  std::int64_t steps =
+      execute(flow_, provenance_, chooser_, trial, [&](const Sighting& seen, const Assignment& inputs) {
+        if (!wanted_.contains(seen.obligation)) return true;
+        if (seen.obligation.claim == Claim::possible) {
+          note_observation(seen, inputs);
+        } else if (!found.contains(seen.obligation)) {
+          found[seen.obligation] = {seen, inputs};
+        }
+        return witnesses_.size() + found.size() < most_witnesses;
+      });
   for (auto& [obligation, witness] : found) {
     Trial replay{.cast = trial.cast, .reverse = reverse_, .most_steps = trial.most_steps};
     if (!reproduces(witness, replay, 1, steps)) continue;

@@ -9,7 +9,7 @@ namespace mote::analysis {
 
 Term Encoding::element(int handle, const Frame& frame, const Expr& index, Kind kind) {
   const auto known = [&](double value) {
-    return kind == Kind::boolean ? Term(formula_.truth(value != 0)) : formula_.constant(value);
+    return kind == Kind::boolean ? Term(problem_.truth(value != 0)) : problem_.constant(value);
   };
   Frame own = frame;
   // Passes over writes to other elements without recursion, because there may be thousands.
@@ -38,7 +38,7 @@ void Encoding::expand_element(const Symbol& symbol) {
   const Node& made = flow_[symbol.node];
   const Frame& frame = symbol.frame;
   const auto older = [&](int handle) { return element(handle, frame, *symbol.index, symbol.kind); };
-  const Expr always = formula_.truth(true);
+  const Expr always = problem_.truth(true);
   if (made.op == Op::select) {
     const Expr condition = term(made[0], frame).value;
     const Term then = older(made[1]);
@@ -74,12 +74,13 @@ void Encoding::expand_carried(const Symbol& symbol) {
     const Expr before_end = is_less(frame[outer.size()].counter, end);
     Expr runs = both(before_end, term(flow_[write][3], frame).value);
     for (std::size_t i = outer.size(); i < frame.size(); ++i) {
-      runs = both(runs, write < flow_.loops[frame[i].loop].body ? arrived(frame[i].loop, frame) : running(frame[i].loop, frame));
+      runs = both(runs, write < flow_.loops[frame[i].loop].body ? arrived(frame[i].loop, frame)
+                                                                : running(frame[i].loop, frame));
     }
     return both(runs, is_equal(term(flow_[write][1], frame).value, index));
   };
   Term value = element(phi[0], outer, index, symbol.kind);
-  Expr written = formula_.truth(false);
+  Expr written = problem_.truth(false);
   std::vector<Expr> guesses;
   for (const int write : writes) {
     const std::size_t spans = spans_.size();
@@ -87,7 +88,7 @@ void Encoding::expand_carried(const Symbol& symbol) {
     Expr chosen = hits(write, frame);
     const bool open = spans_.size() > spans;
     guesses.push_back(open ? hits(write, guess_writer(write, index, outer, end)) : chosen);
-    if (open || writes.size() > 1) chosen = both(chosen, formula_.boolean());
+    if (open || writes.size() > 1) chosen = both(chosen, problem_.boolean());
     written = either(written, chosen);
     if (chosen.is_false()) continue;
     const Frame iteration(frame.begin(), frame.begin() + std::ssize(outer) + 1);
@@ -95,8 +96,8 @@ void Encoding::expand_carried(const Symbol& symbol) {
     value = choose(chosen, element(advanced(flow_, symbol.node), iteration, index, symbol.kind), value);
     --distance_;
   }
-  for (const Expr& guess : guesses) formula_.require(given(guess, written));
-  define(symbol, formula_.truth(true), value);
+  for (const Expr& guess : guesses) problem_.require(given(guess, written));
+  define(symbol, problem_.truth(true), value);
 }
 
 // An iteration in which a write whose index does not determine it may have gone to `index`: for a matrix the
@@ -107,40 +108,40 @@ Frame Encoding::guess_writer(int write, const Expr& index, const Frame& outer, c
   if (nest.size() == outer.size() + 2 && flow_.loops[nest.back()].limit != none &&
       flow_.loops[nest.back()].limit < flow_.loops[nest[outer.size()]].begin) {
     const Term width = term(flow_.loops[nest.back()].limit, outer);
-    like.push_back({nest[like.size()], formula_.apply(Op::floor_divide, {index, width}, true).value});
-    like.push_back({nest.back(), formula_.apply(Op::modulo, {index, width}, true).value});
+    like.push_back({nest[like.size()], problem_.apply(Op::floor_divide, {index, width}, true).value});
+    like.push_back({nest.back(), problem_.apply(Op::modulo, {index, width}, true).value});
   }
   if (like.size() == outer.size()) like.push_back({nest[like.size()], (end - 1).simplify()});
   return frame_where(write, {flow_[write][1]}, {index}, &like, outer);
 }
 
-std::optional<Term> Encoding::formula_term(const mote::Formula& bound, int place) {
-  if (bound.kind == mote::Formula::Kind::number) return formula_.constant(bound.number);
-  if (bound.kind == mote::Formula::Kind::name) {
+std::optional<Term> Encoding::formula_term(const Formula& bound, int place) {
+  if (bound.kind == Formula::Kind::number) return problem_.constant(bound.number);
+  if (bound.kind == Formula::Kind::name) {
     const int node = knowledge_.named_node(bound.name, place);
     if (node == none) return std::nullopt;
     if (flow_[node].op == Op::size) return term(node, {});
     const bool real = flow_.program.tables[flow_[node].id].type == Type::real;
-    return element(node, {}, formula_.number(0), real ? Kind::real : Kind::integer);
+    return element(node, {}, problem_.number(0), real ? Kind::real : Kind::integer);
   }
   const auto a = formula_term(bound.operands[0], place);
   const auto b = formula_term(bound.operands[1], place);
-  return a && b ? std::optional(formula_.apply(operator_of(bound), {*a, *b}, false)) : std::nullopt;
+  return a && b ? std::optional(problem_.apply(operator_of(bound), {*a, *b}, false)) : std::nullopt;
 }
 
 void Encoding::assume_declared(const DataDeclaration& declaration, const Symbol& symbol, const Expr& guard) {
-  const auto bound = [&](const mote::Formula& formula, bool open, bool upper) {
+  const auto bound = [&](const Formula& formula, bool open, bool upper) {
     const auto edge = formula_term(formula, symbol.node);
     if (!edge) return;
     const std::vector<Term> sides = upper ? std::vector{symbol.term, *edge} : std::vector{*edge, symbol.term};
-    formula_.require(given(guard, formula_.apply(open ? Op::less : Op::less_equal, sides, false).value));
+    problem_.require(given(guard, problem_.apply(open ? Op::less : Op::less_equal, sides, false).value));
   };
   if (const auto& bounds = declaration.bounds) {
     bound(bounds->low, bounds->low_open, false);
     bound(bounds->high, bounds->high_open, true);
   }
   if (declaration.kind == DataDeclaration::Kind::category) {
-    bound({.kind = mote::Formula::Kind::name, .name = declaration.label_count}, true, true);
+    bound({.kind = Formula::Kind::name, .name = declaration.label_count}, true, true);
   }
 }
 
@@ -151,12 +152,12 @@ void Encoding::expand_table(const Symbol& symbol) {
   if (const auto length = known_length(table)) {
     complete_ = complete_ && *length <= effort_.table;
     for (std::size_t i = 0; *length <= effort_.table && i < *length; ++i) {
-      const Term value = formula_.constant(value_at(table, i));
-      formula_.require(z3::implies(index == formula_.number(static_cast<double>(i)), identical(symbol.term, value)));
+      const Term value = problem_.constant(value_at(table, i));
+      problem_.require(z3::implies(index == problem_.number(static_cast<double>(i)), identical(symbol.term, value)));
     }
     return;
   }
-  const Expr inside = both(is_at_most(formula_.number(0), index), is_less(index, term(made[0], {}).value));
+  const Expr inside = both(is_at_most(problem_.number(0), index), is_less(index, term(made[0], {}).value));
   Input input = element_input(flow_.program, made.id, 0);
   input.indices.clear();
   hints_.push_back({input, {index}, symbol.term.value, inside});

@@ -16,25 +16,26 @@ void Encoding::expand_draw(const Symbol& symbol) {
   assume(draw, frame);
   if (symbol.index) {
     const Expr length = term(draw.length, frame).value;
-    drawn = both(drawn, both(is_at_most(formula_.number(0), *symbol.index), is_less(*symbol.index, length)));
+    drawn = both(drawn, both(is_at_most(problem_.number(0), *symbol.index), is_less(*symbol.index, length)));
     const Expr happened = both(drawn, past(draw.support, frame));
     const Term high = term(draw.high, frame);
     const Op within = draw.continuous() ? Op::less : Op::less_equal;
-    formula_.require(given(happened, both(formula_.apply(within, {term(draw.low, frame), symbol.term}, false).value,
-                                          formula_.apply(within, {symbol.term, high}, false).value)));
+    problem_.require(given(happened, both(problem_.apply(within, {term(draw.low, frame), symbol.term}, false).value,
+                                          problem_.apply(within, {symbol.term, high}, false).value)));
     // The support's own test of the total allows for rounding.
     if (high.finite().is_true() && length.is_numeral() && to_double(length) <= longest_total) {
-      Expr total = formula_.number(0);
-      for (int i = 0; i < to_double(length); ++i) total = total + element(draw.node, frame, formula_.number(i), Kind::real).value;
-      formula_.require(given(happened, total == high.value));
+      Expr total = problem_.number(0);
+      for (int i = 0; i < to_double(length); ++i)
+        total = total + element(draw.node, frame, problem_.number(i), Kind::real).value;
+      problem_.require(given(happened, total == high.value));
     }
     indices.push_back(*symbol.index);
   } else if (draw.deterministic()) {
-    formula_.define(symbol.term, both(drawn, past(draw.support, frame)), term(draw.low, frame));
+    problem_.define(symbol.term, both(drawn, past(draw.support, frame)), term(draw.low, frame));
   }
   hints_.push_back({{Input::Source::draw, draw.family, {}}, indices, symbol.term.value, drawn});
   if (draw.continuous() && symbol.kind == Kind::real && (&draw != doubted_ || !paired_)) {
-    formula_.continuous(symbol.term.value, both(drawn, past(draw.node - 1, frame)));
+    problem_.continuous(symbol.term.value, both(drawn, past(draw.node - 1, frame)));
   }
   if (paired_) link(symbol, draw, drawn);
 }
@@ -44,7 +45,8 @@ void Encoding::link(const Symbol& symbol, const Event& draw, const Expr& drawn) 
   const std::vector<Expr> indices = values(draw.indices, symbol.frame);
   std::vector<const Event*> others = knowledge_.counterparts(draw);
   // A draw that runs just when this one does is the only one with its address.
-  const auto twin = std::ranges::find_if(others, [&](const Event* other) { return knowledge_.congruence.coincide(draw, *other); });
+  const auto twin =
+      std::ranges::find_if(others, [&](const Event* other) { return knowledge_.congruence.coincide(draw, *other); });
   if (twin != others.end()) others = {*twin};
   // The other side of a link is the same draw, and so no further away.
   distance_ = symbol.distance;
@@ -54,36 +56,37 @@ void Encoding::link(const Symbol& symbol, const Event& draw, const Expr& drawn) 
     const Term value = symbol.index ? element(other->node, frame, *symbol.index, Kind::real) : term(other->node, frame);
     if (z3::eq(value.value, symbol.term.value)) continue;
     const Expr same = both(both(drawn, reached(*other, frame)), same_values(values(other->indices, frame), indices));
-    formula_.require(given(same, identical(symbol.term, value)));
+    problem_.require(given(same, identical(symbol.term, value)));
     aliases_.emplace(std::minmax({symbol.term.value.id(), value.value.id()}), same);
   }
 }
 
 Expr Encoding::slope(const Expr& value, const Expr& draw) {
   const auto known = by_value_.find(value.id());
-  if (known == by_value_.end()) return formula_.real();
+  if (known == by_value_.end()) return problem_.real();
   const Symbol& symbol = symbols_[unknowns_[known->second].symbols[0]];
   const Symbol& source = symbols_[unknowns_[by_value_.at(draw.id())].symbols[0]];
-  const Expr zero = formula_.number(0);
+  const Expr zero = problem_.number(0);
   const Event* other = flow_.draw_at(symbol.node);
   if (knowledge_.provenance.shared(symbol.node)) return zero;
   if (other != nullptr && !other->density && !other->deterministic()) return zero;
   if (other != nullptr && other->continuous()) {
     if (other->family != flow_.draw_at(source.node)->family) return zero;
-    if (shares_a_total(*other, range(other->high).high)) return formula_.real();
+    if (shares_a_total(*other, range(other->high).high)) return problem_.real();
     // Two draws of one family are the same where their addresses are.
     if (const auto alias = aliases_.find(std::minmax({value.id(), draw.id()})); alias != aliases_.end()) {
-      return choose(alias->second, formula_.number(1), zero);
+      return choose(alias->second, problem_.number(1), zero);
     }
     if (paired_ && symbol.node != source.node) {
-      const Expr same = same_values(values(other->indices, symbol.frame), values(flow_.draw_at(source.node)->indices, source.frame));
-      return choose(same, formula_.real(), zero);
+      const Expr same =
+          same_values(values(other->indices, symbol.frame), values(flow_.draw_at(source.node)->indices, source.frame));
+      return choose(same, problem_.real(), zero);
     }
     const Expr same = same_values(unknowns_[symbol.unknown].arguments, unknowns_[source.unknown].arguments);
-    return symbol.node == source.node ? choose(same, formula_.number(1), zero) : zero;
+    return symbol.node == source.node ? choose(same, problem_.number(1), zero) : zero;
   }
-  if (flow_.in_guide(symbol.node) != flow_.in_guide(source.node)) return formula_.real();
-  return choose(earlier(symbol.node, symbol.frame, source.node, source.frame), zero, formula_.real());
+  if (flow_.in_guide(symbol.node) != flow_.in_guide(source.node)) return problem_.real();
+  return choose(earlier(symbol.node, symbol.frame, source.node, source.frame), zero, problem_.real());
 }
 
 }  // namespace mote::analysis

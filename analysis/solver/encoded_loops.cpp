@@ -18,15 +18,17 @@ Frame Encoding::at(Frame frame, int loop, const Expr& counter) {
   return frame;
 }
 
-Expr Encoding::counter_in(int loop, const Frame& frame) { return std::ranges::find(frame, loop, &Iteration::loop)->counter; }
+Expr Encoding::counter_in(int loop, const Frame& frame) {
+  return std::ranges::find(frame, loop, &Iteration::loop)->counter;
+}
 
 Expr Encoding::first(int loop, const Frame& frame) {
   const int counter = flow_.loops[loop].counter;
-  return counter != none ? term(flow_[counter][0], frame).value : formula_.number(0);
+  return counter != none ? term(flow_[counter][0], frame).value : problem_.number(0);
 }
 
 Expr Encoding::entered(int loop, const Frame& frame) {
-  Expr result = formula_.truth(true);
+  Expr result = problem_.truth(true);
   for (const int part : flow_.loops[loop].entry) result = both(result, term(part, frame).value);
   return result;
 }
@@ -39,12 +41,12 @@ Expr Encoding::last(int loop, const Frame& frame) {
   if (cycle.limit != none) {
     const Expr limit = term(cycle.limit, outer).value;
     const bool ordered = range(cycle.limit).low >= range(flow_[cycle.counter][0]).high;
-    return choose(both(entered(loop, outer), ordered ? formula_.truth(true) : is_less(start, limit)), limit, start);
+    return choose(both(entered(loop, outer), ordered ? problem_.truth(true) : is_less(start, limit)), limit, start);
   }
   Key key = key_of(knowledge_.congruence.ending(loop), outer);
   if (const auto known = lasts_.find(key); known != lasts_.end()) return known->second;
-  const Expr end = lasts_.emplace(std::move(key), formula_.integer()).first->second;
-  formula_.require(end >= start && given(negated(entered(loop, outer)), end == start));
+  const Expr end = lasts_.emplace(std::move(key), problem_.integer()).first->second;
+  problem_.require(end >= start && given(negated(entered(loop, outer)), end == start));
   spans_.push_back(end - start);
   return end;
 }
@@ -73,7 +75,7 @@ void Encoding::tie_test(int loop, const Frame& frame) {
   const Expr tested = both(executed(cycle.begin - 1, frame), both(arrived(loop, frame), past(cycle.body - 1, frame)));
   if (tested.is_false()) return;
   const Expr goes_on = is_less(frame.back().counter, last(loop, frame));
-  formula_.require(given(both(tested, entered(loop, frame)), term(cycle.condition, frame).value == goes_on));
+  problem_.require(given(both(tested, entered(loop, frame)), term(cycle.condition, frame).value == goes_on));
 }
 
 void Encoding::couple(int node, const Frame& frame, int other, const Frame& other_frame) {
@@ -93,16 +95,17 @@ std::optional<Op> Encoding::reduction(int phi) const {
   const auto is_phi = [&](std::size_t i) { return next[i] != none && flow_.origin(next[i]) == phi; };
   if (next.op == Op::fma && is_phi(2)) return Op::add;
   if (next.op == Op::subtract && is_phi(0)) return Op::add;
-  const bool folds = next.op == Op::add || next.op == Op::min || next.op == Op::max || next.op == Op::both || next.op == Op::either;
+  const bool folds =
+      next.op == Op::add || next.op == Op::min || next.op == Op::max || next.op == Op::both || next.op == Op::either;
   return folds && is_phi(0) != is_phi(1) ? std::optional(next.op) : std::nullopt;
 }
 
 Term Encoding::contribution(const Symbol& total, const Expr& counter) {
   const Node& next = flow_[flow_.origin(advanced(flow_, total.node))];
   const Frame frame = at(total.frame, flow_[total.node].loop, counter);
-  if (next.op == Op::fma) return formula_.apply(Op::multiply, {term(next[0], frame), term(next[1], frame)}, false);
+  if (next.op == Op::fma) return problem_.apply(Op::multiply, {term(next[0], frame), term(next[1], frame)}, false);
   const Term part = term(next[flow_.origin(next[0]) == total.node ? 1 : 0], frame);
-  return next.op == Op::subtract ? formula_.apply(Op::negate, {part}, false) : part;
+  return next.op == Op::subtract ? problem_.apply(Op::negate, {part}, false) : part;
 }
 
 Term Encoding::phi_term(int node, const Frame& frame) {
@@ -119,25 +122,26 @@ Term Encoding::phi_term(int node, const Frame& frame) {
   if (reduction(node) == Op::add && next.op != Op::fma && fixed(next[0]) && fixed(next[1]) && !values.maybe_nan &&
       !values.maybe_infinite()) {
     const Term step = contribution({node, frame, {}, phi.kind, counter, 0, 0, 0}, counter);
-    return term(phi[0], outer).value + formula_.product(step.value, (counter - start).simplify(), phi.kind == Kind::integer);
+    return term(phi[0], outer).value +
+           problem_.product(step.value, (counter - start).simplify(), phi.kind == Kind::integer);
   }
   return symbol(node, frame, phi.kind);
 }
 
 Expr Encoding::claim(const Invariant& invariant, const std::function<Term(int)>& value) {
-  Expr sum = formula_.number(0);
-  Expr finite = formula_.truth(true);
+  Expr sum = problem_.number(0);
+  Expr finite = problem_.truth(true);
   for (const auto& [coefficient, node] : invariant.terms) {
     const Term part = value(node);
     sum = sum + coefficient * part.number();
     finite = both(finite, part.finite());
   }
-  const Term bound = formula_.number(invariant.bound);
+  const Term bound = problem_.number(invariant.bound);
   if (invariant.relation == Invariant::Relation::unequal) {
-    return both(finite, negated(formula_.apply(Op::equal, {sum, bound}, false).value));
+    return both(finite, negated(problem_.apply(Op::equal, {sum, bound}, false).value));
   }
   const Op op = invariant.relation == Invariant::Relation::greater ? Op::less : Op::less_equal;
-  return both(finite, formula_.apply(op, {bound, sum}, false).value);
+  return both(finite, problem_.apply(op, {bound, sum}, false).value);
 }
 
 void Encoding::assume_invariants(int subject, const Frame& frame, const Expr& guard) {
@@ -150,7 +154,7 @@ void Encoding::assume_invariants(int subject, const Frame& frame, const Expr& gu
     if (invariant.moment == Invariant::Moment::later_tests) {
       applies = both(guard, is_less(first(frame.back().loop, frame), frame.back().counter));
     }
-    formula_.require(given(applies, claim(invariant, [&](int node) { return term(node, frame); })));
+    problem_.require(given(applies, claim(invariant, [&](int node) { return term(node, frame); })));
   }
 }
 
@@ -163,7 +167,7 @@ void Encoding::expand_phi(const Symbol& symbol) {
   // Only a loop of the source knows all the conditions around it, and so where its values matter.
   if (flow_.loops[phi.loop].construct != none) {
     const Expr real = both(both(executed(symbol.node, frame), entered(phi.loop, outer)), past(symbol.node, frame));
-    formula_.require(given(real, formula_.within(symbol.term, range(symbol.node))));
+    problem_.require(given(real, problem_.within(symbol.term, range(symbol.node))));
     assume_invariants(symbol.node, frame, real);
   }
   const auto op = reduction(symbol.node);
@@ -189,8 +193,8 @@ void Encoding::expand_phi(const Symbol& symbol) {
 Expr Encoding::some_iteration(const Symbol& total) {
   const Expr start = first(flow_[total.node].loop, total.frame);
   const Expr& end = total.frame.back().counter;
-  const Expr counter = formula_.integer();
-  formula_.require(counter >= start && given(start < end, counter + 1 <= end));
+  const Expr counter = problem_.integer();
+  problem_.require(counter >= start && given(start < end, counter + 1 <= end));
   return counter;
 }
 
@@ -203,22 +207,23 @@ void Encoding::expand_reduction(const Symbol& symbol, Op op) {
   unknowns_[symbol.unknown].defined = true;
   reductions_.push_back(&symbol);
   points_.push_back(point);
-  formula_.require(given(count <= 0, identical(symbol.term, initial)));
+  problem_.require(given(count <= 0, identical(symbol.term, initial)));
   if (op != Op::add) {
-    formula_.require(given(count > 0, identical(symbol.term, formula_.apply(op, {initial, least}, false))));
+    problem_.require(given(count > 0, identical(symbol.term, problem_.apply(op, {initial, least}, false))));
     return;
   }
   // The sum lies between as many copies of its least term and of its greatest, unless one is not finite.
   const Term greatest = contribution(symbol, some_iteration(symbol));
   const Expr sum = symbol.term.value - initial.value;
-  const Expr bounded = sum >= formula_.product(count, least.value, false, false) &&
-                       sum <= formula_.product(count, greatest.value, false, false);
+  const Expr bounded = sum >= problem_.product(count, least.value, false, false) &&
+                       sum <= problem_.product(count, greatest.value, false, false);
   const Expr regular = both(count > 0, both(initial.finite(), least.finite()));
-  formula_.require(given(regular, both(symbol.term.finite(), given(greatest.finite(), bounded))));
-  for (const Expr& other : std::vector(points_.begin(), points_.begin() + std::min<std::ptrdiff_t>(std::ssize(points_) - 1, 2))) {
+  problem_.require(given(regular, both(symbol.term.finite(), given(greatest.finite(), bounded))));
+  for (const Expr& other :
+       std::vector(points_.begin(), points_.begin() + std::min<std::ptrdiff_t>(std::ssize(points_) - 1, 2))) {
     const Term part = contribution(symbol, other);
     const Expr included = other >= first(phi.loop, symbol.frame) && other < symbol.frame.back().counter;
-    formula_.require(given(both(regular, both(included, part.finite())), given(least.value >= 0, sum >= part.value)));
+    problem_.require(given(both(regular, both(included, part.finite())), given(least.value >= 0, sum >= part.value)));
   }
 }
 
@@ -236,10 +241,11 @@ void Encoding::relate_sums(const Symbol& a, const Symbol& b) {
     const Expr point = some_iteration(a);
     const Term part = contribution(a, point);
     const Term other = contribution(b, (point + shift).simplify());
-    const Expr expected = normalised ? formula_.quotient(other.value, b.term.value) : other.value;
+    const Expr expected = normalised ? problem_.quotient(other.value, b.term.value) : other.value;
     const Expr matches = both(both(part.finite(), other.finite()), part.value == expected);
-    formula_.require(given(both(alike, matches), normalised ? given(b.term.value != 0 && sum(b) == b.term.value, sum(a) == 1)
-                                                            : sum(a) == sum(b)));
+    problem_.require(given(both(alike, matches), normalised
+                                                     ? given(b.term.value != 0 && sum(b) == b.term.value, sum(a) == 1)
+                                                     : sum(a) == sum(b)));
   }
 }
 
@@ -249,11 +255,12 @@ void Encoding::relate_steps(const Symbol& a, const Symbol& b) {
   for (const Invariant& invariant : knowledge_.invariants.at(a.node)) {
     if (invariant.moment != Invariant::Moment::step) continue;
     Expr later = is_less(a.frame.back().counter, b.frame.back().counter);
-    for (std::size_t i = 0; i + 1 < a.frame.size(); ++i) later = both(later, is_equal(a.frame[i].counter, b.frame[i].counter));
+    for (std::size_t i = 0; i + 1 < a.frame.size(); ++i)
+      later = both(later, is_equal(a.frame[i].counter, b.frame[i].counter));
     if (later.is_false()) continue;
     later = both(both(later, running(loop, a.frame)), both(executed(b.node, b.frame), past(b.node, b.frame)));
     const Expr change = b.term.number() - term(advanced(flow_, a.node), a.frame).number();
-    formula_.require(given(later, invariant.terms[0].first * change >= 0));
+    problem_.require(given(later, invariant.terms[0].first * change >= 0));
   }
 }
 
@@ -262,18 +269,23 @@ void Encoding::relate_loops() {
     distance_ = symbol.distance + 1;
     unfoldings_ = effort_.unfoldings;
   };
-  const std::vector totals(reductions_.begin(), reductions_.begin() + std::min(std::ssize(reductions_), std::ptrdiff_t{most_reductions}));
-  const std::vector points(points_.begin(), points_.begin() + std::min(std::ssize(points_), std::ptrdiff_t{most_points}));
+  const std::vector totals(reductions_.begin(),
+                           reductions_.begin() + std::min(std::ssize(reductions_), std::ptrdiff_t{most_reductions}));
+  const std::vector points(points_.begin(),
+                           points_.begin() + std::min(std::ssize(points_), std::ptrdiff_t{most_points}));
   for (const Symbol* total : totals) {
     resume(*total);
     const Op op = *reduction(total->node);
     for (const Symbol* other : totals) {
-      const bool sums = op == Op::add && reduction(other->node) == Op::add && total->kind == Kind::real && other->kind == Kind::real;
+      const bool sums =
+          op == Op::add && reduction(other->node) == Op::add && total->kind == Kind::real && other->kind == Kind::real;
       if (sums && total->unknown != other->unknown && total->distance <= other->distance) relate_sums(*total, *other);
     }
     for (const Expr& point : op != Op::add ? points : std::vector<Expr>()) {
-      const Expr included = point >= first(flow_[total->node].loop, total->frame) && point < total->frame.back().counter;
-      formula_.require(given(included, identical(total->term, formula_.apply(op, {total->term, contribution(*total, point)}, false))));
+      const Expr included =
+          point >= first(flow_[total->node].loop, total->frame) && point < total->frame.back().counter;
+      problem_.require(given(
+          included, identical(total->term, problem_.apply(op, {total->term, contribution(*total, point)}, false))));
     }
   }
   drain();

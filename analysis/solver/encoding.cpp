@@ -17,7 +17,7 @@ constexpr std::size_t most_twins = 24;
 }  // namespace
 
 Encoding::Encoding(Solver& solver, Knowledge& knowledge, const Effort& effort)
-    : knowledge_(knowledge), flow_(knowledge.flow), effort_(effort), formula_(solver) {}
+    : knowledge_(knowledge), flow_(knowledge.flow), effort_(effort), problem_(solver) {}
 
 Encoding::Key Encoding::key_of(std::int64_t first, const Frame& frame, const std::optional<Expr>& index) {
   Key key{first, index ? std::int64_t{index->id()} : none};
@@ -40,17 +40,19 @@ Frame Encoding::frame_where(int node, const std::vector<int>& indices, const std
       const auto own = forms[i].terms.find(cycle.counter);
       const auto inner = [&](const auto& term) { return term.first != cycle.counter && cycle.contains(term.first); };
       if (own == forms[i].terms.end() || std::ranges::any_of(forms[i].terms, inner)) continue;
-      Expr rest = values[i] - formula_.number(static_cast<double>(forms[i].constant));
+      Expr rest = values[i] - problem_.number(static_cast<double>(forms[i].constant));
       for (const auto& [part, coefficient] : forms[i].terms) {
-        if (part != cycle.counter) rest = rest - formula_.number(static_cast<double>(coefficient)) * term(part, frame).number();
+        if (part != cycle.counter)
+          rest = rest - problem_.number(static_cast<double>(coefficient)) * term(part, frame).number();
       }
-      const Expr scale = formula_.number(static_cast<double>(own->second));
+      const Expr scale = problem_.number(static_cast<double>(own->second));
       counter = std::abs(own->second) == 1 ? (scale * rest).simplify()
-                                           : formula_.apply(Op::floor_divide, {rest.simplify(), scale}, true).value;
+                                           : problem_.apply(Op::floor_divide, {rest.simplify(), scale}, true).value;
     }
-    if (!counter && like != nullptr) counter = frame.size() < like->size() ? (*like)[frame.size()].counter : first(loop, frame);
+    if (!counter && like != nullptr)
+      counter = frame.size() < like->size() ? (*like)[frame.size()].counter : first(loop, frame);
     if (!counter) {
-      counter = formula_.integer();
+      counter = problem_.integer();
       spans_.push_back(*counter - first(loop, frame));
     }
     frame = at(frame, loop, *counter);
@@ -65,8 +67,9 @@ void Encoding::run_until(int node, const Frame& frame) {
 
 Expr Encoding::earlier(int node, const Frame& frame, int other, const Frame& other_frame) {
   std::size_t common = 0;
-  while (common < std::min(frame.size(), other_frame.size()) && frame[common].loop == other_frame[common].loop) ++common;
-  Expr result = formula_.truth(node < other);
+  while (common < std::min(frame.size(), other_frame.size()) && frame[common].loop == other_frame[common].loop)
+    ++common;
+  Expr result = problem_.truth(node < other);
   while (common-- > 0) {
     const Expr& a = frame[common].counter;
     const Expr& b = other_frame[common].counter;
@@ -77,11 +80,11 @@ Expr Encoding::earlier(int node, const Frame& frame, int other, const Frame& oth
 
 Expr Encoding::past(int node, const Frame& frame) {
   const auto& horizon = horizons_[flow_.in_guide(node) ? 1 : 0];
-  return horizon ? earlier(node, frame, horizon->first, horizon->second) : formula_.truth(true);
+  return horizon ? earlier(node, frame, horizon->first, horizon->second) : problem_.truth(true);
 }
 
 Expr Encoding::executed(int node, const Frame& frame) {
-  Expr result = formula_.truth(true);
+  Expr result = problem_.truth(true);
   for (const int loop : flow_.nest(node)) {
     result = both(result, node < flow_.loops[loop].body ? arrived(loop, frame) : running(loop, frame));
   }
@@ -100,7 +103,7 @@ std::vector<Expr> Encoding::values(const std::vector<int>& nodes, const Frame& f
 }
 
 Expr Encoding::same_values(const std::vector<Expr>& a, const std::vector<Expr>& b) {
-  Expr result = formula_.truth(a.size() == b.size());
+  Expr result = problem_.truth(a.size() == b.size());
   for (std::size_t i = 0; i < a.size() && !result.is_false(); ++i) result = both(result, is_equal(a[i], b[i]));
   return result;
 }
@@ -129,7 +132,7 @@ Term Encoding::term(int node, const Frame& frame) {
   const Interval known = made.op == Op::constant ? Interval::point(made.constant) : range(node);
   if (made.op == Op::constant || (known.is_point() && made.op != Op::site && !flow_.is_counter(node))) {
     const double value = made.op == Op::constant ? made.constant : known.low;
-    return made.kind == Kind::boolean ? formula_.truth(value != 0) : formula_.constant(value);
+    return made.kind == Kind::boolean ? problem_.truth(value != 0) : problem_.constant(value);
   }
   const Frame own = project(node, frame);
   Key key = key_of(node, own);
@@ -137,9 +140,9 @@ Term Encoding::term(int node, const Frame& frame) {
   ++depth_;
   Term result = compute(node, own);
   --depth_;
-  if (!known.maybe_nan) result.nan = formula_.truth(false);
-  if (!known.contains(ir::infinity)) result.above = formula_.truth(false);
-  if (!known.contains(-ir::infinity)) result.below = formula_.truth(false);
+  if (!known.maybe_nan) result.nan = problem_.truth(false);
+  if (!known.contains(ir::infinity)) result.above = problem_.truth(false);
+  if (!known.contains(-ir::infinity)) result.below = problem_.truth(false);
   return terms_.emplace(std::move(key), result).first->second;
 }
 
@@ -152,7 +155,8 @@ Term Encoding::compute(int node, const Frame& frame) {
   }
   if (made.op == Op::phi) return phi_term(node, frame);
   // Indices stay sums of counters, in which iterations can be told apart without the solver.
-  const bool index = made.kind == Kind::integer && (made.op == Op::add || made.op == Op::subtract) && depth_ < deepest_index;
+  const bool index =
+      made.kind == Kind::integer && (made.op == Op::add || made.op == Op::subtract) && depth_ < deepest_index;
   const bool inlined = is_pure(made.op) && depth_ < deepest_expression && (index || !knowledge_.is_named(node));
   return inlined ? evaluate(node, frame) : symbol(node, frame, made.kind);
 }
@@ -165,14 +169,17 @@ Term Encoding::evaluate(int node, const Frame& frame) {
   if (made.op == Op::truncate && flow_[made[0]].op >= Op::floor && flow_[made[0]].op <= Op::round) return head;
   for (std::size_t i = 1; i < 3 && made[i] != none; ++i) operands.push_back(term(made[i], frame));
   const auto whole = [&](int operand) { return operand == none || flow_[flow_.origin(operand)].kind != Kind::real; };
-  return formula_.apply(made.op, operands, made.op == Op::power ? made.kind == Kind::integer : whole(made[0]) && whole(made[1]));
+  return problem_.apply(made.op, operands,
+                        made.op == Op::power ? made.kind == Kind::integer : whole(made[0]) && whole(made[1]));
 }
 
 Term Encoding::symbol(int node, const Frame& frame, Kind kind, const std::optional<Expr>& index) {
   const int number = knowledge_.congruence.class_of(node);
   const auto [entry, added] = unknown_at_.try_emplace(key_of(number, frame, index), unknowns_.size());
   if (added) {
-    const Expr value = kind == Kind::boolean ? formula_.boolean() : kind == Kind::integer ? formula_.integer() : formula_.real();
+    const Expr value = kind == Kind::boolean   ? problem_.boolean()
+                       : kind == Kind::integer ? problem_.integer()
+                                               : problem_.real();
     Unknown& made = unknowns_.emplace_back(Unknown{.term = value});
     for (const Iteration& iteration : frame) made.arguments.push_back(iteration.counter);
     if (index) made.arguments.push_back(*index);
@@ -187,7 +194,7 @@ Term Encoding::symbol(int node, const Frame& frame, Kind kind, const std::option
   unknown.range = join(unknown.range, own);
   Term result = unknown.term.value;
   const auto share = [&](bool possible, Expr& flag, Expr& shared) {
-    if (kind == Kind::real && possible && shared.is_false()) shared = formula_.boolean();
+    if (kind == Kind::real && possible && shared.is_false()) shared = problem_.boolean();
     if (possible) flag = shared;
   };
   share(own.maybe_nan, result.nan, unknown.term.nan);
@@ -203,12 +210,12 @@ Term Encoding::symbol(int node, const Frame& frame, Kind kind, const std::option
 
 void Encoding::define(const Symbol& symbol, const Expr& guard, const Term& value) {
   unknowns_[symbol.unknown].defined = true;
-  formula_.define(symbol.term, guard, value);
+  problem_.define(symbol.term, guard, value);
 }
 
 void Encoding::expand(const Symbol& symbol) {
   const Node& made = flow_[symbol.node];
-  const Expr always = formula_.truth(true);
+  const Expr always = problem_.truth(true);
   if (made.op == Op::site) {
     expand_draw(symbol);
   } else if (symbol.index) {
@@ -248,7 +255,7 @@ void Encoding::assume(const Event& event, const Frame& frame) {
   const Expr happened = both(past(event.tested_at(), frame), reached(event, frame));
   if (happened.is_false()) return;
   const bool weighs = event.is(ir::Operation::factor);
-  formula_.require(given(happened, weighs ? term(event.value, frame).finite() : term(event.guarantee(), frame).value));
+  problem_.require(given(happened, weighs ? term(event.value, frame).finite() : term(event.guarantee(), frame).value));
 }
 
 void Encoding::assume_mentions(int subject, const Symbol& symbol, const std::optional<Expr>& index) {
@@ -271,7 +278,9 @@ void Encoding::assume_mentions(int subject, const Symbol& symbol, const std::opt
     Frame like;
     for (const int loop : flow_.nest(event.node)) {
       const auto in = [&](const Frame& frame) { return like.size() < frame.size() && frame[like.size()].loop == loop; };
-      const Frame* source = in(symbol.frame) ? &symbol.frame : horizon && in(horizon->second) ? &horizon->second : nullptr;
+      const Frame* source = in(symbol.frame)                 ? &symbol.frame
+                            : horizon && in(horizon->second) ? &horizon->second
+                                                             : nullptr;
       like = at(like, loop, source != nullptr ? (*source)[like.size()].counter : first(loop, like));
     }
     if (mentions[i].read != none) like = frame_where(event.node, {flow_[mentions[i].read][1]}, {*index}, &like);
@@ -288,34 +297,34 @@ void Encoding::equate_unknowns() {
         const Node& made = flow_[symbols_[a.symbols[0]].node];
         if (made.op == Op::table && flow_.program.tables[made.id].kind == ir::Table::Kind::row_starts) {
           const Expr ordered = is_at_most(a.arguments.back(), b.arguments.back());
-          formula_.require(choose(ordered, a.term.value <= b.term.value, b.term.value <= a.term.value));
+          problem_.require(choose(ordered, a.term.value <= b.term.value, b.term.value <= a.term.value));
         }
         // The definitions of the others make them equal already.
         if (a.defined && b.defined && made.op != Op::phi) continue;
         const Expr same = same_values(a.arguments, b.arguments);
         if (same.is_false()) continue;
-        formula_.require(given(same, identical(a.term, b.term)));
+        problem_.require(given(same, identical(a.term, b.term)));
         aliases_.emplace(std::minmax({a.term.value.id(), b.term.value.id()}), same);
       }
     }
   }
   for (const Unknown& unknown : unknowns_) {
     const Term& term = unknown.term;
-    formula_.require(negated(either(both(term.nan, term.infinite()), both(term.above, term.below))));
+    problem_.require(negated(either(both(term.nan, term.infinite()), both(term.above, term.below))));
     // An interval holds only where its value matters, so it must not reach other values through a definition.
-    if (!unknown.defined && !unknown.range.empty()) formula_.require(formula_.within(term, unknown.range));
+    if (!unknown.defined && !unknown.range.empty()) problem_.require(problem_.within(term, unknown.range));
   }
 }
 
 void Encoding::keep_short() { short_ = true; }
 
 Outcome Encoding::solve(bool thorough) {
-  for (const int table : knowledge_.doubtful_tables()) formula_.require(term(flow_[table][0], {}).value >= 0);
+  for (const int table : knowledge_.doubtful_tables()) problem_.require(term(flow_[table][0], {}).value >= 0);
   drain();
   relate_loops();
   equate_unknowns();
-  for (const Expr& span : short_ ? spans_ : std::vector<Expr>()) formula_.require(span <= effort_.unfoldings);
-  return formula_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, thorough);
+  for (const Expr& span : short_ ? spans_ : std::vector<Expr>()) problem_.require(span <= effort_.unfoldings);
+  return problem_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, thorough);
 }
 
 Assignment Encoding::inputs(const z3::model& model) const {

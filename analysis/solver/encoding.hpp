@@ -9,8 +9,8 @@
 #include <set>
 
 #include "analysis/assignment.hpp"
-#include "analysis/solver/formula.hpp"
 #include "analysis/solver/knowledge.hpp"
+#include "analysis/solver/problem.hpp"
 
 namespace mote::analysis {
 
@@ -37,7 +37,7 @@ class Encoding {
  public:
   Encoding(Solver& solver, Knowledge& knowledge, const Effort& effort);
 
-  Formula& formula() { return formula_; }
+  Problem& problem() { return problem_; }
 
   // Any iteration of the loops around `node`.
   Frame any_frame(int node);
@@ -151,7 +151,7 @@ class Encoding {
   Frame guess_writer(int write, const Expr& index, const Frame& outer, const Expr& end);
   void expand_table(const Symbol& symbol);
   void assume_declared(const DataDeclaration& declaration, const Symbol& symbol, const Expr& guard);
-  std::optional<Term> formula_term(const mote::Formula& bound, int place);
+  std::optional<Term> formula_term(const Formula& bound, int place);
 
   // encoded_draws.cpp
   void expand_draw(const Symbol& symbol);
@@ -161,7 +161,7 @@ class Encoding {
   Knowledge& knowledge_;
   const Flow& flow_;
   Effort effort_;
-  Formula formula_;
+  Problem problem_;
   std::map<Key, Term> terms_;
   std::map<Key, Expr> lasts_;
   std::map<Key, std::size_t> unknown_at_;

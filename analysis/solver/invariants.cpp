@@ -26,7 +26,8 @@ std::vector<int> subjects_behind(const Flow& flow, std::vector<int> seen) {
     const int node = seen[i];
     const Node& made = flow[node];
     const bool carried = made.op == Op::phi && made.kind != Kind::array && !flow.is_counter(node);
-    if ((carried || made.op == Op::set) && made.loop != none && flow.loops[made.loop].construct != none) subjects.push_back(node);
+    if ((carried || made.op == Op::set) && made.loop != none && flow.loops[made.loop].construct != none)
+      subjects.push_back(node);
     std::vector<int> inputs = inputs_of(flow, node);
     if (const Event* draw = flow.draw_at(node)) inputs = {draw->low, draw->high};
     for (const int input : inputs) {
@@ -67,15 +68,18 @@ class Guesser {
       const int node = flow_.origin(operand);
       const Interval& values = intervals_.of(node);
       const bool usable = flow_[node].kind == Kind::integer || flow_[node].kind == Kind::real;
-      const bool outside = node < loop.begin && (flow_[node].loop == none || flow_.loops[flow_[node].loop].contains(loop.begin));
+      const bool outside =
+          node < loop.begin && (flow_[node].loop == none || flow_.loops[flow_[node].loop].contains(loop.begin));
       if (usable && outside && !values.maybe_nan && !values.maybe_infinite() && found.size() < most_bounds &&
-          !(values.is_point() && (values.low == 0 || values.low == 1)) && std::ranges::find(found, node) == found.end()) {
+          !(values.is_point() && (values.low == 0 || values.low == 1)) &&
+          std::ranges::find(found, node) == found.end()) {
         found.push_back(node);
       }
     };
     if (flow_[subject_].op == Op::phi) consider(flow_[subject_][0]);
     constexpr std::size_t most_visits = 60;
-    for (const std::vector<int>& roots : {goal_, std::vector{loop.condition, flow_[subject_][flow_[subject_].op == Op::phi ? 1 : 2]}}) {
+    for (const std::vector<int>& roots :
+         {goal_, std::vector{loop.condition, flow_[subject_][flow_[subject_].op == Op::phi ? 1 : 2]}}) {
       std::vector<int> seen = roots;
       for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
         consider(seen[i]);
@@ -102,7 +106,8 @@ class Guesser {
     for (const int other : others) {
       compare({{1, subject_}, {-1, other}}, 0);
       if (flow_[other].kind == Kind::boolean || flow_[subject_].kind == Kind::boolean) continue;
-      for (const int sign : {1, -1}) compare({{1, subject_}, {-1, start}, {sign, other}, {-sign, flow_[other][0]}}, 0, false);
+      for (const int sign : {1, -1})
+        compare({{1, subject_}, {-1, start}, {sign, other}, {-sign, flow_[other][0]}}, 0, false);
       if (other != loop.counter) total.insert(total.end(), {{1, other}, {-1, flow_[other][0]}});
     }
     if (total.size() > 4) compare(total, 0, false);
@@ -130,7 +135,8 @@ class Guesser {
     for (const auto& [coefficient, node] : terms) {
       sum = image(coefficient > 0 ? Op::add : Op::subtract, sum, intervals_.of(node));
     }
-    const Interval holds = image(relation == Relation::greater ? Op::less : Op::less_equal, Interval::point(bound), sum);
+    const Interval holds =
+        image(relation == Relation::greater ? Op::less : Op::less_equal, Interval::point(bound), sum);
     const bool known = holds.is_true() && !sum.maybe_infinite() && moment_ != Moment::write;
     if (moment_ != Moment::step && relation != Relation::unequal && (known || !holds.can_be_true())) return;
     guesses_.push_back({moment_, relation, terms, bound, subject_});
@@ -163,23 +169,26 @@ class Houdini {
       Encoding encoding(solver_, knowledge_, effort);
       const Frame frame = arrive(encoding, gate);
       std::vector<std::pair<Invariant*, Expr>> claims;
-      Expr all = encoding.formula().truth(true);
+      Expr all = encoding.problem().truth(true);
       for (const int subject : gate.subjects) {
         for (Invariant& invariant : knowledge_.invariants[subject]) {
           claims.emplace_back(&invariant, restate(encoding, gate, frame, invariant));
           all = both(all, claims.back().second);
         }
       }
-      encoding.formula().require(negated(all));
+      encoding.problem().require(negated(all));
       const Outcome outcome = encoding.solve(false);
       if (outcome.unsatisfiable) return dropped;
-      const auto fails = [&](const auto& claim) { return outcome.model && outcome.model->eval(claim.second, true).is_false(); };
+      const auto fails = [&](const auto& claim) {
+        return outcome.model && outcome.model->eval(claim.second, true).is_false();
+      };
       const bool blind = std::ranges::none_of(claims, fails);
       for (const auto& claim : claims) {
         if (blind || fails(claim)) claim.first->subject = none;
       }
       for (const int subject : gate.subjects) {
-        std::erase_if(knowledge_.invariants[subject], [](const Invariant& invariant) { return invariant.subject == none; });
+        std::erase_if(knowledge_.invariants[subject],
+                      [](const Invariant& invariant) { return invariant.subject == none; });
       }
     }
   }
@@ -190,19 +199,21 @@ class Houdini {
     const Cycle& loop = flow_.loops[made.loop];
     const int place = gate.entry ? loop.begin - 1 : gate.node;
     Frame frame = encoding.any_frame(place);
-    Formula& formula = encoding.formula();
+    Problem& problem = encoding.problem();
     encoding.run_until(made.op == Op::set || gate.entry ? place : loop.end, frame);
-    formula.require(encoding.executed(place, frame));
-    formula.require(made.op == Op::set ? encoding.term(made[3], frame).value
-                                       : gate.entry ? encoding.entered(made.loop, frame) : encoding.running(made.loop, frame));
+    problem.require(encoding.executed(place, frame));
+    problem.require(made.op == Op::set ? encoding.term(made[3], frame).value
+                    : gate.entry       ? encoding.entered(made.loop, frame)
+                                       : encoding.running(made.loop, frame));
     return frame;
   }
 
   Expr restate(Encoding& encoding, const Gate& gate, const Frame& frame, const Invariant& invariant) const {
     const Cycle& loop = flow_.loops[flow_[gate.node].loop];
-    if (gate.entry && invariant.moment != Moment::test) return encoding.formula().truth(true);
+    if (gate.entry && invariant.moment != Moment::test) return encoding.problem().truth(true);
     const auto value = [&](int node) -> Term {
-      if (invariant.moment == Moment::write || node < loop.begin || node >= loop.test) return encoding.term(node, frame);
+      if (invariant.moment == Moment::write || node < loop.begin || node >= loop.test)
+        return encoding.term(node, frame);
       if (gate.entry) return encoding.term(flow_[node][0], frame);
       const Term next = encoding.term(advanced(flow_, node), frame);
       return invariant.moment == Moment::step ? next.value - encoding.term(node, frame).value : next;
@@ -217,7 +228,8 @@ class Houdini {
 
 }  // namespace
 
-bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects, const std::vector<int>& goal) {
+bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects,
+                      const std::vector<int>& goal) {
   const Flow& flow = knowledge.flow;
   const std::vector<int> all = subjects_behind(flow, subjects);
   if (std::ranges::all_of(all, [&](int subject) { return knowledge.invariants.contains(subject); })) return false;

@@ -12,6 +12,7 @@ class Solver;
 
 // Adds to the knowledge what holds of these phis and writes, and of those that they depend on. The values that
 // `goal` compares are tried as bounds. Returns whether there is anything new.
-bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects, const std::vector<int>& goal);
+bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects,
+                      const std::vector<int>& goal);
 
 }  // namespace mote::analysis

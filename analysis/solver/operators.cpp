@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/solver/formula.hpp"
+#include "analysis/solver/problem.hpp"
 
 namespace mote::analysis {
 namespace {
@@ -44,7 +44,7 @@ Expr same_order(const Expr& a, const Expr& b, const Expr& c, const Expr& d) {
 
 }  // namespace
 
-std::pair<Expr, bool> Formula::application(Op op, const Expr& a, const Expr& b, bool whole) {
+std::pair<Expr, bool> Problem::application(Op op, const Expr& a, const Expr& b, bool whole) {
   const auto [entry, added] = applied_.try_emplace({op, a.id(), b.id()}, applications_.size());
   if (!added) return {applications_[entry->second].result, false};
   const Application made{op, a, b, whole ? integer() : real()};
@@ -59,7 +59,7 @@ std::pair<Expr, bool> Formula::application(Op op, const Expr& a, const Expr& b, 
   return {made.result, true};
 }
 
-void Formula::relate(const Application& older, const Application& newer) {
+void Problem::relate(const Application& older, const Application& newer) {
   const Op op = newer.op;
   if (older.op == inverse_of(op)) {
     require(same_order(older.a, newer.result, older.result, newer.a));
@@ -73,7 +73,7 @@ void Formula::relate(const Application& older, const Application& newer) {
   }
 }
 
-Expr Formula::product(const Expr& a, const Expr& b, bool whole, bool exact) {
+Expr Problem::product(const Expr& a, const Expr& b, bool whole, bool exact) {
   if (a.is_numeral() || b.is_numeral()) {
     const Expr& factor = a.is_numeral() ? a : b;
     return to_double(factor) == 0 ? factor : folded(a * b);
@@ -92,7 +92,7 @@ Expr Formula::product(const Expr& a, const Expr& b, bool whole, bool exact) {
   return result;
 }
 
-Expr Formula::quotient(const Expr& a, const Expr& b) {
+Expr Problem::quotient(const Expr& a, const Expr& b) {
   if (b.is_numeral()) return to_double(b) == 0 ? b : product(folded(1 / b), a);
   const auto [result, added] = application(Op::divide, a, b);
   if (!added) return result;
@@ -106,7 +106,7 @@ Expr Formula::quotient(const Expr& a, const Expr& b) {
 }
 
 // Parts that are each divided by their total sum to one.
-void Formula::add_normalisations() {
+void Problem::add_normalisations() {
   std::map<unsigned, std::vector<const Application*>> by_divisor;
   for (const Application& call : applications_) {
     if (call.op == Op::divide) by_divisor[call.b.id()].push_back(&call);
@@ -124,7 +124,7 @@ void Formula::add_normalisations() {
   }
 }
 
-Term Formula::compare(Op op, const Term& a, const Term& b, bool whole) {
+Term Problem::compare(Op op, const Term& a, const Term& b, bool whole) {
   if (a.value.is_bool()) return folded(a.value == b.value);
   if (op == Op::unsigned_less) {
     return choose((a.value < 0) == (b.value < 0), a.value + 1 <= b.value, b.value < 0);
@@ -135,19 +135,20 @@ Term Formula::compare(Op op, const Term& a, const Term& b, bool whole) {
   if (op == Op::equal) return either(same_infinity, both(finite, folded(a.value == b.value)));
   // Where the solver takes integers for reals, this keeps the gap between them.
   if (whole && !(a.value.is_numeral() && b.value.is_numeral())) {
-    require(op == Op::less ? a.value + 1 <= b.value || b.value <= a.value : a.value <= b.value || b.value + 1 <= a.value);
+    require(op == Op::less ? a.value + 1 <= b.value || b.value <= a.value
+                           : a.value <= b.value || b.value + 1 <= a.value);
   }
   const Expr apart = both(negated(either(a.nan, b.nan)), both(either(a.below, b.above), negated(same_infinity)));
   if (op == Op::less) return either(apart, both(finite, folded(a.value < b.value)));
   return either(either(apart, same_infinity), both(finite, folded(a.value <= b.value)));
 }
 
-Term Formula::add(const Term& a, const Term& b) {
+Term Problem::add(const Term& a, const Term& b) {
   const Expr nan = either(either(a.nan, b.nan), either(both(a.above, b.below), both(a.below, b.above)));
   return signed_infinity(folded(a.value + b.value), nan, either(a.infinite(), b.infinite()), either(a.below, b.below));
 }
 
-Term Formula::multiply(const Term& a, const Term& b, bool whole) {
+Term Problem::multiply(const Term& a, const Term& b, bool whole) {
   if (!whole) {
     watch(a.value);
     watch(b.value);
@@ -158,7 +159,7 @@ Term Formula::multiply(const Term& a, const Term& b, bool whole) {
   return signed_infinity(value, nan, either(a.infinite(), b.infinite()), is_negative(a) != is_negative(b));
 }
 
-Term Formula::divide(const Term& a, const Term& b) {
+Term Problem::divide(const Term& a, const Term& b) {
   watch(b.value);
   const Expr value = choose(b.infinite(), number(0), quotient(a.value, b.value));
   const Expr pole = is_zero(b);
@@ -169,7 +170,7 @@ Term Formula::divide(const Term& a, const Term& b) {
   return signed_infinity(value, nan, infinite, choose(pole, boolean(), is_negative(a) != is_negative(b)));
 }
 
-Term Formula::rounding(Op op, const Term& a) {
+Term Problem::rounding(Op op, const Term& a) {
   if (a.value.is_numeral()) {
     return {number(analysis::apply(op, to_double(a.value))), a.nan, a.above, a.below};
   }
@@ -186,7 +187,7 @@ Term Formula::rounding(Op op, const Term& a) {
   return {whole, a.nan, a.above, a.below};
 }
 
-Term Formula::remainder(const Term& a, const Term& b, bool whole) {
+Term Problem::remainder(const Term& a, const Term& b, bool whole) {
   const Expr times = rounding(Op::floor, quotient(a.value, b.value)).value;
   const Expr rest = folded(a.value - product(b.value, times, whole));
   require(z3::implies(b.value > 0, rest >= 0 && (whole ? rest + 1 <= b.value : rest < b.value)));
@@ -195,7 +196,7 @@ Term Formula::remainder(const Term& a, const Term& b, bool whole) {
   return regular.is_true() ? rest : choose(regular, rest, uninterpreted(Op::opaque, a, b, truth(true)));
 }
 
-Term Formula::increasing(Op op, const Term& a) {
+Term Problem::increasing(Op op, const Term& a) {
   const bool from_zero = op == Op::sqrt || op == Op::log || op == Op::logit;
   const Interval domain = Interval::open(from_zero ? 0 : -infinity, op == Op::logit ? 1 : infinity);
   if (a.value.is_numeral() && a.finite().is_true()) return constant(analysis::apply(op, to_double(a.value)));
@@ -222,7 +223,7 @@ Term Formula::increasing(Op op, const Term& a) {
   return choose(inside, result, outside);
 }
 
-Term Formula::uninterpreted(Op op, const Term& a, const Term& b, const Expr& irregular) {
+Term Problem::uninterpreted(Op op, const Term& a, const Term& b, const Expr& irregular) {
   const auto [result, added] = application(op, a.value, b.value);
   if (added && op != Op::opaque && op != Op::power) {
     require(within(result, image(op, Interval::finite(), Interval::finite())));
@@ -235,7 +236,7 @@ Term Formula::uninterpreted(Op op, const Term& a, const Term& b, const Expr& irr
   return choose(odd, signed_infinity(real(), nan, infinite, boolean()), result);
 }
 
-Term Formula::power(const Term& a, const Term& b, bool whole) {
+Term Problem::power(const Term& a, const Term& b, bool whole) {
   constexpr double largest_expansion = 8;
   const double exponent = b.value.is_numeral() && b.finite().is_true() ? to_double(b.value) : ir::not_a_number;
   if (exponent == std::round(exponent) && std::abs(exponent) <= largest_expansion) {
@@ -251,7 +252,7 @@ Term Formula::power(const Term& a, const Term& b, bool whole) {
                 choose(both(regular, a.value == 0 && b.value > 0), number(0), other));
 }
 
-Term Formula::apply(Op op, const std::vector<Term>& operands, bool whole) {
+Term Problem::apply(Op op, const std::vector<Term>& operands, bool whole) {
   const Term& a = operands[0];
   const Term& b = operands[std::min<std::size_t>(1, operands.size() - 1)];
   if (is_comparison(op)) return compare(op, a, b, whole);

@@ -18,7 +18,7 @@ class Poser {
  public:
   Poser(Encoding& encoding, const Knowledge& knowledge, const Question& question, bool reverse)
       : encoding_(encoding),
-        formula_(encoding.formula()),
+        problem_(encoding.problem()),
         knowledge_(knowledge),
         question_(question),
         event_(knowledge.flow.events[question.obligation.event]),
@@ -26,18 +26,19 @@ class Poser {
 
   void pose() {
     switch (question_.obligation.claim) {
-      case Claim::holds: return formula_.require(negated(truth(event_.value, stop_at(event_))));
+      case Claim::holds: return problem_.require(negated(truth(event_.value, stop_at(event_))));
       case Claim::defined: {
         const Term value = encoding_.term(defined_value(event_), stop_at(event_, event_.node));
-        return formula_.require(event_.is(ir::Operation::factor) ? either(value.nan, value.above) : value.nan);
+        return problem_.require(event_.is(ir::Operation::factor) ? either(value.nan, value.above) : value.nan);
       }
       case Claim::possible: {
         const Frame frame = stop_at(event_);
-        return formula_.require(question_.only_reach ? formula_.truth(true) : truth(support_test(event_), frame));
+        return problem_.require(question_.only_reach ? problem_.truth(true) : truth(support_test(event_), frame));
       }
       case Claim::distinct: return pose_distinct();
       case Claim::proposed: return pose_proposed();
-      case Claim::covered: return reverse_ ? pose_covered(*question_.other, event_) : pose_covered(event_, *question_.other);
+      case Claim::covered:
+        return reverse_ ? pose_covered(*question_.other, event_) : pose_covered(event_, *question_.other);
       case Claim::matched: return pose_matched();
     }
   }
@@ -49,10 +50,10 @@ class Poser {
     Frame frame = encoding_.any_frame(event.node);
     for (std::size_t i = 0; question_.counters && i < frame.size(); ++i) {
       if (knowledge_.flow.loops[frame[i].loop].counter == none) continue;
-      frame[i].counter = formula_.number(static_cast<double>((*question_.counters)[i]));
+      frame[i].counter = problem_.number(static_cast<double>((*question_.counters)[i]));
     }
     encoding_.run_until(node != none ? node : event.tested_at(), frame);
-    formula_.require(encoding_.reached(event, frame));
+    problem_.require(encoding_.reached(event, frame));
     return frame;
   }
 
@@ -65,18 +66,18 @@ class Poser {
     const Event& other = *question_.other;
     const Frame frame = stop_at(event_, event_.node);
     const Frame earlier = encoding_.any_frame(other.node);
-    formula_.require(encoding_.past(other.node, earlier));
-    formula_.require(has_address(other, earlier, encoding_.values(event_.indices, frame)));
+    problem_.require(encoding_.past(other.node, earlier));
+    problem_.require(has_address(other, earlier, encoding_.values(event_.indices, frame)));
   }
 
   void pose_proposed() {
     const bool fits = proposal_can_cover(event_, reverse_);
     if (reverse_) encoding_.doubt(event_);
     const Frame frame = reverse_ ? stop_at(event_) : encoding_.any_frame(event_.node);
-    formula_.require(encoding_.reached(event_, frame));
+    problem_.require(encoding_.reached(event_, frame));
     encoding_.term(event_.node, frame);
-    if (reverse_) formula_.require(truth(event_.in_proposal, frame));
-    if (fits) formula_.require(negated(truth(reverse_ ? event_.in_support : event_.in_proposal, frame)));
+    if (reverse_) problem_.require(truth(event_.in_proposal, frame));
+    if (fits) problem_.require(negated(truth(reverse_ ? event_.in_support : event_.in_proposal, frame)));
   }
 
   // The leader's run has ended alive, and the follower has come to the same address.
@@ -86,29 +87,29 @@ class Poser {
     const Frame frame = stop_at(follower);
     const std::vector<Expr> indices = encoding_.values(follower.indices, frame);
     const Frame other = encoding_.frame_where(leader.node, leader.indices, indices, nullptr);
-    formula_.require(has_address(leader, other, indices));
+    problem_.require(has_address(leader, other, indices));
     if (!can_cover(follower, leader)) return;
     if (follower.length == none) {
       const Term value = encoding_.term(follower.node, frame);
-      formula_.require(identical(value, encoding_.term(leader.node, other)));
+      problem_.require(identical(value, encoding_.term(leader.node, other)));
     }
-    formula_.require(negated(truth(follower.in_support, frame)));
+    problem_.require(negated(truth(follower.in_support, frame)));
   }
 
   void pose_matched() {
     encoding_.pair();
     const Frame frame = encoding_.any_frame(event_.node);
-    formula_.require(encoding_.reached(event_, frame));
+    problem_.require(encoding_.reached(event_, frame));
     const std::vector<Expr> indices = encoding_.values(event_.indices, frame);
     for (const Event* other : knowledge_.counterparts(event_)) {
       const Frame guess = encoding_.frame_where(other->node, other->indices, indices, &frame);
       encoding_.couple(event_.node, frame, other->node, guess);
-      formula_.require(negated(has_address(*other, guess, indices)));
+      problem_.require(negated(has_address(*other, guess, indices)));
     }
   }
 
   Encoding& encoding_;
-  Formula& formula_;
+  Problem& problem_;
   const Knowledge& knowledge_;
   const Question& question_;
   const Event& event_;
@@ -131,7 +132,8 @@ Answer Prover::ask(const Question& question, int level) {
   Poser(encoding, knowledge_, question, reverse_).pose();
   if (only_search) encoding.keep_short();
   const Outcome outcome = encoding.solve(true);
-  Answer answer{.never = outcome.unsatisfiable && !only_search, .complete = encoding.complete(), .carried = encoding.carried()};
+  Answer answer{
+      .never = outcome.unsatisfiable && !only_search, .complete = encoding.complete(), .carried = encoding.carried()};
   if (outcome.model) answer.hint = encoding.inputs(*outcome.model);
   return answer;
 }

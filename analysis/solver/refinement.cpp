@@ -3,26 +3,28 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/solver/formula.hpp"
+#include "analysis/solver/problem.hpp"
 
 namespace mote::analysis {
 
 // Derivatives with respect to one draw. Where one is not known, it is a fresh symbol.
 class Differentiation {
  public:
-  Differentiation(Formula& formula, const Formula::Slope& slope, Expr draw)
-      : formula_(formula), slope_(slope), draw_(std::move(draw)), zero_(formula.number(0)) {}
+  Differentiation(Problem& formula, const Problem::Slope& slope, Expr draw)
+      : problem_(formula), slope_(slope), draw_(std::move(draw)), zero_(formula.number(0)) {}
 
   // Nothing if the value is not computed from the draw.
-  std::optional<Expr> of(const Expr& value) { return reaches(value, 0) ? std::optional(derive(value, 0)) : std::nullopt; }
+  std::optional<Expr> of(const Expr& value) {
+    return reaches(value, 0) ? std::optional(derive(value, 0)) : std::nullopt;
+  }
 
  private:
-  using Rule = Formula::Rule;
+  using Rule = Problem::Rule;
   static constexpr int deepest = 200;
 
   [[nodiscard]] const Rule* rule_for(const Expr& value) const {
-    const auto found = formula_.rules_.find(value.id());
-    return found != formula_.rules_.end() ? &found->second : nullptr;
+    const auto found = problem_.rules_.find(value.id());
+    return found != problem_.rules_.end() ? &found->second : nullptr;
   }
 
   static bool is_constant(const Expr& value) {
@@ -47,14 +49,14 @@ class Differentiation {
   }
 
   Expr times(const Expr& a, const Expr& b) {
-    return is_zero(a) || is_zero(b) ? zero_ : formula_.product(a, b, false, false);
+    return is_zero(a) || is_zero(b) ? zero_ : problem_.product(a, b, false, false);
   }
 
   // Some number that is zero exactly when `value` is.
   Expr vanishing_with(const Expr& value) {
     if (is_zero(value)) return value;
-    Expr result = formula_.real();
-    formula_.require((result == 0) == (value == 0));
+    Expr result = problem_.real();
+    problem_.require((result == 0) == (value == 0));
     return result;
   }
 
@@ -63,7 +65,8 @@ class Differentiation {
     switch (rule.kind) {
       case Rule::Kind::guarded: return rule.a.is_true() ? d(rule.b) : choose(rule.a, d(rule.b), slope_(value, draw_));
       case Rule::Kind::product: return plus(times(rule.a, d(rule.b)), times(rule.b, d(rule.a)));
-      case Rule::Kind::quotient: return vanishing_with(plus(d(rule.a), times(formula_.number(-1), times(value, d(rule.b)))));
+      case Rule::Kind::quotient:
+        return vanishing_with(plus(d(rule.a), times(problem_.number(-1), times(value, d(rule.b)))));
       case Rule::Kind::monotone: break;
     }
     // Such a function is flat at isolated points at most.
@@ -74,26 +77,27 @@ class Differentiation {
     const auto d = [&](unsigned i) { return derive(value.arg(i), depth + 1); };
     const Z3_decl_kind kind = value.decl().decl_kind();
     if (kind == Z3_OP_ITE) return choose(value.arg(0), d(1), d(2));
-    if (kind == Z3_OP_UMINUS) return times(formula_.number(-1), d(0));
+    if (kind == Z3_OP_UMINUS) return times(problem_.number(-1), d(0));
     if (kind == Z3_OP_MUL && value.num_args() == 2) return plus(times(value.arg(0), d(1)), times(value.arg(1), d(0)));
-    if (kind != Z3_OP_ADD && kind != Z3_OP_SUB) return value.is_const() ? slope_(value, draw_) : formula_.real();
+    if (kind != Z3_OP_ADD && kind != Z3_OP_SUB) return value.is_const() ? slope_(value, draw_) : problem_.real();
     Expr sum = d(0);
-    for (unsigned i = 1; i < value.num_args(); ++i) sum = plus(sum, times(formula_.number(kind == Z3_OP_ADD ? 1 : -1), d(i)));
+    for (unsigned i = 1; i < value.num_args(); ++i)
+      sum = plus(sum, times(problem_.number(kind == Z3_OP_ADD ? 1 : -1), d(i)));
     return sum;
   }
 
   Expr derive(const Expr& value, int depth) {
-    if (z3::eq(value, draw_)) return formula_.number(1);
+    if (z3::eq(value, draw_)) return problem_.number(1);
     if (is_constant(value)) return zero_;
-    if (depth > deepest) return formula_.real();
+    if (depth > deepest) return problem_.real();
     if (const auto known = derived_.find(value.id()); known != derived_.end()) return known->second;
     const Rule* rule = rule_for(value);
     const Expr result = rule != nullptr ? by_rule(*rule, value, depth) : by_structure(value, depth);
     return derived_.emplace(value.id(), result).first->second;
   }
 
-  Formula& formula_;
-  const Formula::Slope& slope_;
+  Problem& problem_;
+  const Problem::Slope& slope_;
   Expr draw_;
   Expr zero_;
   std::unordered_map<unsigned, bool> reached_;
@@ -102,7 +106,7 @@ class Differentiation {
 
 // On the set where a piecewise smooth function is zero, so is its derivative, almost everywhere. That proves
 // abs(x) > 0, and leaves max(x, 0) > 0 open.
-bool Formula::exclude_ties(const Slope& slope) {
+bool Problem::exclude_ties(const Slope& slope) {
   constexpr std::size_t most_draws = 48;
   constexpr int draws_per_tie = 3;
   const unsigned before = linear_.size();
@@ -135,7 +139,7 @@ Interval loosened(const Interval& range) {
   constexpr double error = 1e-12;
   constexpr double tiny = 1e-30;
   constexpr double huge = 1e30;
-  const auto lowered = [](double end) {
+  const auto lowered = [&](double end) {
     if (std::abs(end) < tiny) return end >= 0 ? 0 : -tiny;
     return end < -huge ? -ir::infinity : std::min(end - error * std::abs(end), huge);
   };
@@ -155,7 +159,7 @@ double preimage(Op op, double value) {
 
 }  // namespace
 
-bool Formula::refine_at(const z3::model& model, const Application& call) {
+bool Problem::refine_at(const z3::model& model, const Application& call) {
   const double a = to_double(model.eval(call.a, true));
   const double b = to_double(model.eval(call.b, true));
   const double result = to_double(model.eval(call.result, true));
@@ -182,7 +186,7 @@ bool Formula::refine_at(const z3::model& model, const Application& call) {
 }
 
 // exp(u - log c) is exp(u) / c, as in a softmax by way of logsumexp.
-bool Formula::refine_exponentials(const z3::model& model) {
+bool Problem::refine_exponentials(const z3::model& model) {
   std::vector<Application> exponentials;
   std::vector<Application> logarithms;
   for (const Application& call : applications_) {
@@ -205,7 +209,7 @@ bool Formula::refine_exponentials(const z3::model& model) {
   return linear_.size() > before;
 }
 
-bool Formula::refine(const z3::model& model) {
+bool Problem::refine(const z3::model& model) {
   bool refined = exact_.empty() && refine_exponentials(model);
   for (const Application& call : std::vector(applications_)) {
     if (call.op > Op::sqrt) refined = refine_at(model, call) || refined;

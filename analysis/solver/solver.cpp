@@ -110,7 +110,8 @@ Outcome Solver::nonlinear(const z3::expr_vector& constraints, const z3::expr_vec
 
   // The decision procedure takes only reals, and to forget that some are integers can only lose a proof.
   z3::expr_vector reals(context_);
-  for (unsigned i = 0; i < integers.size(); ++i) reals.push_back(context_.real_const(("k" + std::to_string(i)).c_str()));
+  for (unsigned i = 0; i < integers.size(); ++i)
+    reals.push_back(context_.real_const(("k" + std::to_string(i)).c_str()));
   z3::solver decision = limited(tactic("qfnra-nlsat").mk_solver(), decision_limit / (thorough ? 1 : 10), true);
   Outcome outcome = check(decision, Expr(formula).substitute(integers, reals));
   bool whole = true;

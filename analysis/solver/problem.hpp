@@ -35,9 +35,9 @@ Term choose(const Expr& condition, const Term& then, const Term& otherwise);
 // NaN is identical to NaN.
 Expr identical(const Term& a, const Term& b);
 
-class Formula {
+class Problem {
  public:
-  explicit Formula(Solver& solver)
+  explicit Problem(Solver& solver)
       : solver_(solver), linear_(solver.context()), exact_(solver.context()), integers_(solver.context()) {}
 
   Expr boolean();

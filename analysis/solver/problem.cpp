@@ -1,4 +1,4 @@
-#include "analysis/solver/formula.hpp"
+#include "analysis/solver/problem.hpp"
 
 #include <cmath>
 
@@ -16,32 +16,33 @@ Term choose(const Expr& condition, const Term& then, const Term& otherwise) {
 Expr identical(const Term& a, const Term& b) {
   const auto same = [](const Expr& x, const Expr& y) { return z3::eq(x, y) ? x.ctx().bool_val(true) : x == y; };
   const Expr values = a.value.is_bool() && b.value.is_bool() ? same(a.value, b.value) : same(a.number(), b.number());
-  return both(both(same(a.nan, b.nan), both(same(a.above, b.above), same(a.below, b.below))), given(a.finite(), values));
+  return both(both(same(a.nan, b.nan), both(same(a.above, b.above), same(a.below, b.below))),
+              given(a.finite(), values));
 }
 
-Expr Formula::boolean() {
+Expr Problem::boolean() {
   z3::context& context = solver_.context();
   return context.constant(context.int_symbol(symbols_++), context.bool_sort());
 }
 
-Expr Formula::real() {
+Expr Problem::real() {
   z3::context& context = solver_.context();
   return context.constant(context.int_symbol(symbols_++), context.real_sort());
 }
 
-Expr Formula::integer() {
+Expr Problem::integer() {
   z3::context& context = solver_.context();
   Expr symbol = z3::to_real(context.constant(context.int_symbol(symbols_++), context.int_sort()));
   integers_.push_back(symbol);
   return symbol;
 }
 
-Term Formula::constant(double value) {
+Term Problem::constant(double value) {
   return {number(std::isfinite(value) ? value : 0), truth(std::isnan(value)), truth(value == ir::infinity),
           truth(value == -ir::infinity)};
 }
 
-Expr Formula::within(const Term& term, const Interval& range) {
+Expr Problem::within(const Term& term, const Interval& range) {
   Expr inside = truth(range.has_numbers() && range.low < ir::infinity && range.high > -ir::infinity);
   const Expr value = term.number();
   if (std::isfinite(range.low)) {
@@ -55,12 +56,12 @@ Expr Formula::within(const Term& term, const Interval& range) {
   return both(both(given(term.nan, truth(range.maybe_nan)), flags), given(term.finite(), inside));
 }
 
-void Formula::require(const Expr& fact) {
+void Problem::require(const Expr& fact) {
   refuted_ = refuted_ || fact.is_false();
   if (!fact.is_true()) linear_.push_back(fact);
 }
 
-void Formula::define(const Term& symbol, const Expr& guard, const Term& value) {
+void Problem::define(const Term& symbol, const Expr& guard, const Term& value) {
   // A flag that the symbol lacks is one that intervals rule out wherever the value matters.
   const auto kept = [](const Expr& own, const Expr& other) { return own.is_false() ? own : other; };
   const Term masked{value.value, kept(symbol.nan, value.nan), kept(symbol.above, value.above),
@@ -69,16 +70,16 @@ void Formula::define(const Term& symbol, const Expr& guard, const Term& value) {
   if (!symbol.value.is_bool()) rules_.emplace(symbol.value.id(), Rule{Rule::Kind::guarded, guard, value.number()});
 }
 
-void Formula::continuous(const Expr& symbol, const Expr& drawn) {
+void Problem::continuous(const Expr& symbol, const Expr& drawn) {
   continuous_.emplace_back(symbol, drawn);
   watch(symbol);
 }
 
-void Formula::watch(const Expr& difference) {
+void Problem::watch(const Expr& difference) {
   if (!difference.is_numeral()) ties_.push_back(difference);
 }
 
-Outcome Formula::solve(const Slope& slope, bool thorough) {
+Outcome Problem::solve(const Slope& slope, bool thorough) {
   if (refuted_) return {.unsatisfiable = true};
   add_normalisations();
   Outcome outcome = solver_.linear(linear_);
