@@ -19,6 +19,9 @@ using Reader = std::function<Real()>;
 // A particle seeds its stream once, and then makes this many values.
 constexpr std::int64_t sites = 4;
 
+// For a small whole number this is quicker than a conversion, which a model would not need.
+Int whole(Real x) { return bits_of(x + 0x1.8p52) - std::bit_cast<std::int64_t>(0x1.8p52); }
+
 ir::Vector read_vector(ir::Builder& builder, int size, const Reader& read) {
   const ir::Buffer buffer(builder, builder.real_type(), size);
   for (int i = 0; i < size; ++i) buffer.set(i, to_working(read()));
@@ -31,7 +34,7 @@ ir::Law read_law(ir::Builder& builder, std::string_view name, const Reader& read
   ir::Law law{ir::find_distribution(name)};
   const auto argument = [&](Kind kind) -> ir::Argument {
     switch (kind) {
-      case Kind::integer: return to_int(read());
+      case Kind::integer: return whole(read());
       case Kind::vector: return read_vector(builder, length, read);
       case Kind::covariance: return ir::Vector{read_vector(builder, length * length, read).handle, 0, length};
       case Kind::law: return std::vector{read_law(builder, "Normal", read)};
@@ -65,7 +68,7 @@ kernels::Kernel compile(kernels::Device& device, const Contest& contest, bool dr
       return;
     }
     const auto scalar = [&] {
-      return domain_of(law) == ir::Domain::integer ? ir::Outcome(to_int(read())) : to_working(read());
+      return domain_of(law) == ir::Domain::integer ? ir::Outcome(whole(read())) : to_working(read());
     };
     const Real score = log_density(law, vector ? read_vector(builder, length, read) : scalar());
     store(columns, score_column * values + particle(builder) + site * (values / sites), to_double(score));

@@ -206,10 +206,13 @@ Real log_density(const Law& law, const Outcome& x) {
   const Point point = point_of(law, x);
   const bool unbounded = family.domain == Domain::real && family.range.low == -infinity && !family.bounds;
   if (!is_plain(family) || unbounded) return args.builder().real(family.log_density(point, args));
-  // The range is a term of its own, which is shared when the outcome is data.
+  // The range is a term of its own, which is shared when the outcome is data. It keeps a NaN.
   const Bool inside = in_range(family, point);
   const Real value = args.builder().real(family.log_density(or_stand_in(family, point, inside), args));
-  return inside.constant() == true ? value : value + unless_nan(point, log_indicator(inside, value));
+  return inside.constant() == true
+             ? value
+             : value + select(inside, like(value, 0),
+                              point.integral() ? -infinity : at_most(to_working(point.real()), -infinity));
 }
 
 Real log_tail(const Law& law, const Outcome& x, Bool upper) {

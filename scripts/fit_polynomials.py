@@ -47,11 +47,23 @@ def quantile_gap(v: Any) -> Any:
 
 
 OCTANT = 0.63
-LOG_RANGE = (0.0, 0.02944)
+LOG_RANGE = (0.0, 0.04)
 FITS = [
-    Fit("exp_remainder", "(exp(r) - 1 - r) / r^2", lambda r: (mp.expm1(r) - r) / r**2, (-0.3467, 0.3467), lambda r: r * r),
-    Fit("log_remainder", "(2 atanh(s) / s - 2) / z, of z = s^2", lambda z: (log_ratio(z) - 2) / z, LOG_RANGE, lambda z: z / 2),
-    Fit("log_ratio", "2 atanh(s) / s, of z = s^2", log_ratio, LOG_RANGE, targets=(2, 1.5)),
+    Fit(
+        "exp_remainder",
+        "(exp(r) - 1 - r) / r^2",
+        lambda r: (mp.expm1(r) - r) / r**2,
+        (-0.3467, 0.3467),
+        lambda r: r * r,
+    ),
+    Fit(
+        "log_remainder",
+        "(2 atanh(s) / s - 2) / z, of z = s^2",
+        lambda z: (log_ratio(z) - 2) / z,
+        LOG_RANGE,
+        lambda z: z / 2,
+    ),
+    Fit("log_ratio", "2 atanh(s) / s, of z = s^2", log_ratio, (0, 0.02944), targets=(2, 1.5)),
     Fit("softplus_ratio", "2 atanh(s) / s, of z = s^2", log_ratio, (0, 1 / 9), targets=(0.5, 0.5)),
     Fit(
         "pow_remainder",
@@ -61,9 +73,28 @@ FITS = [
         lambda z: z * z / 2,
         (2**-12, 1),
     ),
-    Fit("sin_remainder", "(sin(r) / r - 1) / z, of z = r^2", lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z, (0, OCTANT), lambda z: z),
-    Fit("cos_remainder", "(cos(r) - 1) / z, of z = r^2", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, (0, OCTANT), lambda z: z, (0.1, 0.1)),
-    Fit("half_turn_sin", "sin(pi t) / t, of z = t^2", lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z), (0, 0.25), targets=(4, 1)),
+    Fit(
+        "sin_remainder",
+        "(sin(r) / r - 1) / z, of z = r^2",
+        lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z,
+        (0, OCTANT),
+        lambda z: z,
+    ),
+    Fit(
+        "cos_remainder",
+        "(cos(r) - 1) / z, of z = r^2",
+        lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+        (0, OCTANT),
+        lambda z: z,
+        (0.1, 0.1),
+    ),
+    Fit(
+        "half_turn_sin",
+        "sin(pi t) / t, of z = t^2",
+        lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z),
+        (0, 0.25),
+        targets=(4, 1),
+    ),
     Fit("half_turn_cos", "cos(pi t), of z = t^2", lambda z: mp.cospi(mp.sqrt(z)), (0, 0.25), lambda _: 1, (24, 1)),
     Fit(
         "tan_numerator",
@@ -87,7 +118,14 @@ FITS = [
         (-1, 1),
         targets=(1, 1),
     ),
-    Fit("quantile_start", "w - z where Phi(-z) = exp(-w^2 / 2), of v = 1 / sqrt(w)", quantile_gap, (0, 0.922), lambda _: 1, (2**43, 2**14)),
+    Fit(
+        "quantile_start",
+        "w - z where Phi(-z) = exp(-w^2 / 2), of v = 1 / sqrt(w)",
+        quantile_gap,
+        (0, 0.922),
+        lambda _: 1,
+        (2**43, 2**14),
+    ),
     Fit(
         "stirling_numerator",
         "(z + 1) (lgamma(z) - (z - 1/2) log(z) + z - log(2 pi) / 2), of t = 4 / (z + 1) - 1",

@@ -1,5 +1,7 @@
 #include "ir/distributions/formulas.hpp"
 
+#include <cmath>
+
 namespace mote::ir {
 namespace {
 
@@ -18,6 +20,14 @@ Bool same(const Point& a, const Point& b) {
 }
 
 Real normal_log_density(Real z, Real sd) { return fma(z * -0.5, z, -half_log_two_pi) - log_parameter(sd); }
+
+Real cauchy_log_density(Real distance, Real scale, double factor) {
+  const Real spread = fma(distance, distance * (1 / scale), scale);
+  const Real largest = format_of(spread).largest;
+  const Real overflow = except(like(spread, 0), spread > largest,
+                               [&] { return fma(log(abs(distance) / sqrt(scale)), -2, log(like(spread, largest))); });
+  return (overflow + std::log(factor / pi)) - log(at_most(spread, largest));
+}
 
 Real gamma_log_density(Real x, Real shape, Real rate) {
   return choose(

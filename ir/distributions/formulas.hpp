@@ -14,6 +14,8 @@ Real log_indicator(Bool condition, Real model);
 Bool same(const Point& a, const Point& b);
 
 Real normal_log_density(Real z, Real sd);
+// At `distance` from the centre of a Cauchy law, times `factor`.
+Real cauchy_log_density(Real distance, Real scale, double factor);
 Real gamma_log_density(Real x, Real shape, Real rate);
 Real beta_log_density(Real x, Real rest, Real a, Real b);
 

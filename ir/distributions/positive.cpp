@@ -101,8 +101,7 @@ Distribution half_cauchy() {
       .parameters = {{"scale", positive}},
       .summary = "The law of `abs(y)`, where `y ~ Cauchy(0, scale)`.",
       .range = from_zero,
-      .log_density = [](Real x,
-                        Args a) { return (log_two - log_pi) - log1p_square(x * (1 / a[0])) - log_parameter(a[0]); },
+      .log_density = [](Real x, Args a) { return cauchy_log_density(x, a[0], 2); },
       .log_tail =
           [](Real x, Args a, Bool upper) {
             const Bool far = x > a[0];

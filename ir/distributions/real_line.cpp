@@ -14,6 +14,10 @@ Distribution normal() {
       .summary = "Density `exp(-z^2 / 2) / (sd sqrt(2 pi))`, where `z = (x - mean) / sd`.",
       .log_density = [](Real x, Args a) { return normal_log_density(score(x, a), a[1]); },
       .log_tail = [](Real x, Args a, Bool upper) { return log_normal_cdf(negated_if(upper, score(x, a))); },
+      .log_mass_between =
+          [](Real from, Real to, Args a) {
+            return log_normal_mass(score(from, a), score(to, a), (to - from) * (1 / a[1]));
+          },
       .quantile = [](Real log_p, Args a,
                      Bool upper) { return fma(negated_if(upper, normal_quantile(log_p)), a[1], a[0]); },
       .draw = [](Random& random, Args a) { return located(a[0], a[1], random.normal()); },
@@ -25,7 +29,7 @@ Distribution cauchy() {
       .name = "Cauchy",
       .parameters = {{"loc", finite}, {"scale", positive}},
       .summary = "Density `1 / (pi scale (1 + z^2))`, where `z = (x - loc) / scale`.",
-      .log_density = [](Real x, Args a) { return -log_pi - log1p_square(score(x, a)) - log_parameter(a[1]); },
+      .log_density = [](Real x, Args a) { return cauchy_log_density(x - a[0], a[1], 1); },
       .log_tail =
           [](Real x, Args a, Bool upper) {
             return symmetric_tail(score(x, a), upper, [](Real z) { return log(atan2(1, z) * (1 / pi)); });

@@ -163,6 +163,8 @@ struct Distribution {
   std::function<Real(Point, Args)> log_density;
   // The log of P(X > x) where `upper` holds, and else of P(X <= x), for an x at which neither is certain.
   std::function<Real(Point, Args, Bool upper)> log_tail;
+  // The log of the mass between two points, if there is a quicker way than by two tails.
+  std::function<Real(Real from, Real to, Args)> log_mass_between;
   // The inverse of log_tail, if it has a closed form. Truncated draws are faster with it.
   std::function<Real(Real log_p, Args, Bool upper)> quantile;
   std::function<Outcome(Random&, Args)> draw;

@@ -30,7 +30,7 @@ Bounds clamped_bounds(Args a) {
   return {clamp(inner.low, a[1], a[2]), clamp(inner.high, a[1], a[2])};
 }
 
-// The inner law's mass between two points, as a difference of the tails on the side where they are small.
+// The inner law's mass between two points, as a difference of two lower tails or of two upper ones.
 struct Stretch {
   Bool upper;
   // The logs of the larger and the smaller tail.
@@ -40,22 +40,27 @@ struct Stretch {
 
 Stretch stretch(const Law& law, Real from, Real to) {
   if (from.constant() == -infinity) return {false, log_cdf(law, to), log_cdf(law, from)};
-  const Real beyond = log_ccdf(law, from);
-  if (to.constant() == infinity) return {true, beyond, log_ccdf(law, to)};
-  const Bool upper = beyond < -log_two;
-  const Real start = except(beyond, !upper, [&] { return log_cdf(law, from); });
-  const Real end = log_tail(law, to, upper);
-  return {upper, select(upper, start, end), select(upper, end, start)};
+  if (to.constant() == infinity) return {true, log_ccdf(law, from), log_ccdf(law, to)};
+  const Real near = log_cdf(law, to);
+  const Real far = log_cdf(law, from);
+  // The log of a CDF near 1 holds the digits of the upper tail, until that nears underflow.
+  const Bool upper = far > (far.single() ? -1e-20 : -1e-200);
+  return {upper, except(near, upper, [&] { return log_ccdf(law, from); }),
+          except(far, upper, [&] { return log_ccdf(law, to); })};
 }
 
 // Whether the two tails are too close to subtract, in a family whose density is then flat between them.
 Bool is_sliver(const Law& law, const Stretch& part) {
   const Distribution& family = *law.family;
   if (family.traits || family.bounds || family.range.low > -infinity || part.far.constant() == -infinity) return false;
-  return part.near - part.far < (part.near.single() ? 1e-3 : 1e-8);
+  return part.near - part.far < (part.near.single() ? 1e-3 : 1e-8) * at_most(-part.far, 1);
 }
 
 Real log_mass_between(const Law& law, Real from, Real to) {
+  const bool one_sided = from.constant() == -infinity || to.constant() == infinity;
+  if (law.family->log_mass_between && !one_sided) {
+    return select(from < to, law.family->log_mass_between(from, to, Args(law)), -infinity);
+  }
   const Stretch part = stretch(law, from, to);
   if (part.far.constant() == -infinity) return part.near;
   const Bool some = part.far < part.near;

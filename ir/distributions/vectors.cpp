@@ -36,9 +36,17 @@ Real normal_vector_log_density(Vector x, Args a) {
   const Real sum = sum_over(a.builder(), first_size(a), [&](Int i) {
     const Real solved = standardise(x[i] - a.vector(0)[i], row_times(factor, i, i, z), factor(i, i));
     z.set(i, solved);
-    return normal_log_density(solved, factor(i, i));
+    return fma(solved * -0.5, solved, -half_log_two_pi);
   });
-  return where_possible(is_finite_vector(x, a), x, sum);
+  // This loop is shared work if the covariance is. No element exceeds the root of a variance, so two have a finite
+  // product.
+  const Int size = first_size(a);
+  const Real log_volume = sum_over(a.builder(), quotient(size + 1, 2), [&](Int pair) {
+    const Int i = 2 * pair;
+    return log(factor(i, i) * select(i + 1 < size, factor(i + 1, i + 1), 1));
+  });
+  const Real magnitude = sum_over(a.builder(), size, [&](Int i) { return abs(x[i]); });
+  return select(magnitude < infinity, sum - log_volume, -magnitude);
 }
 
 Vector draw_normal_vector(Random& random, Args a) {

@@ -12,72 +12,76 @@ constexpr double log_two_rest = 2.3190468138462996e-17;
 
 double power_of_two(int exponent) { return std::ldexp(1.0, exponent); }
 
-// x = k log(2) + r. The low bits of `biased` hold k + offset.
+// Adding this rounds a number to an integer, and leaves that in the low bits.
+double shifter_of(Real x) { return 1.5 * power_of_two(format_of(x).fraction_bits); }
+
+// x = k log(2) + r.
 struct Reduced {
+  Real k;
   Real r;
-  Int biased;
 };
 
-Reduced reduce(Real x, int offset) {
-  // Adding this rounds to an integer and leaves it in the low bits.
-  const double shifter = 1.5 * power_of_two(format_of(x).fraction_bits) + offset;
-  const Real shifted = fma(x, std::numbers::log2e, shifter);
-  const Real k = shifted - shifter;
+Reduced reduce(Real x) {
+  const Real k = fma(x, std::numbers::log2e, shifter_of(x)) - shifter_of(x);
   const double high = x.single() ? static_cast<float>(log_two) : log_two;
-  return {fma(k, -(log_two - high + log_two_rest), fma(k, -high, x)), bits_of(shifted)};
+  return {k, fma(k, -(log_two - high + log_two_rest), fma(k, -high, x))};
 }
 
-// value 2^k, from k + 2 bias. Two factors reach the subnormals and infinity with one rounding.
-Real scale(Real value, Int biased) {
-  const int shift = format_of(value).fraction_bits;
+// value 2^k. Two factors reach the subnormals and infinity with one rounding.
+Real scale_body(Real value, Real k) {
+  const Format format = format_of(value);
+  const Int biased = bits_of(k + (shifter_of(k) + 2 * format.bias));
   const Int half = shift_right(biased, 1);
-  return value * from_bits(half << shift) * from_bits((biased - half) << shift);
+  return value * from_bits(half << format.fraction_bits) * from_bits((biased - half) << format.fraction_bits);
 }
+
+Real scale(Real value, Real k) { return call_real("binary_scale", {value, k}); }
 
 // Beyond this, exp is 0 or infinite.
 double exp_limit(Real x) { return x.single() ? 110 : 760; }
 
-Real exp_within_limit(Real x) {
-  const auto [r, biased] = reduce(x, 2 * format_of(x).bias);
-  return scale(fma(fma(fits::exp_remainder(r), r, 1), r, 1), biased);
+Real exp_of_negative(Real x) {
+  const auto [k, r] = reduce(at_least(x, -exp_limit(x)));
+  return scale(fma(fma(fits::exp_remainder(r), r, 1), r, 1), k);
 }
 
-Real exp_of_negative(Real x) { return exp_within_limit(at_least(x, -exp_limit(x))); }
+Real expm1_of_reduced(Real r) { return fma(fits::exp_remainder(r), r * r, r); }
 
 Real expm1_body(Real x) {
   const Format format = format_of(x);
-  const auto [r, biased] = reduce(clamp(x, -40, x.single() ? 89 : 710), format.bias - 1);
-  const Real half_scale = from_bits(biased << format.fraction_bits);
-  const Real half = fma(half_scale, fma(fits::exp_remainder(r), r * r, r), half_scale - 0.5);
+  const auto [k, r] = reduce(clamp(x, -40, x.single() ? 89 : 710));
+  const Real half_scale = from_bits(bits_of(k + (shifter_of(x) + format.bias - 1)) << format.fraction_bits);
+  const Real half = fma(half_scale, expm1_of_reduced(r), half_scale - 0.5);
   return select(abs(x) < format.epsilon / 4, x, half + half);
 }
 
-// x = 2^exponent mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+// x = 2^exponent mantissa.
 struct Split {
   Real exponent;
   Real mantissa;
-  // The exponent's field, in place.
-  Int field;
 };
 
-Split split(Real x) {
+// For a positive x that is finite and not subnormal. The mantissa is at least `least`, and below twice that.
+Split split_in_range(Real x, double least) {
   const Format format = format_of(x);
-  const Int root = bits_of(like(x, std::numbers::sqrt2 / 2));
-  const Int moved = bits_of(x) + (bits_of(like(x, 1)) - root);
+  const Int start = bits_of(like(x, least));
+  const Int moved = bits_of(x) + (bits_of(like(x, 1)) - start);
   const std::int64_t fraction = (std::int64_t{1} << format.fraction_bits) - 1;
   // Few processors convert a vector of 64-bit integers, so the exponent goes into the low bits of a power of two.
   const double carrier = power_of_two(format.fraction_bits);
   const Real carried = from_bits(shift_right(moved, format.fraction_bits) | bits_of(like(x, carrier)));
-  return {carried - (carrier + format.bias), from_bits((moved & fraction) + root), moved & ~fraction};
+  return {carried - (carrier + format.bias), from_bits((moved & fraction) + start)};
 }
 
-Split split_any(Real x) {
-  const Format format = format_of(x);
-  const Bool subnormal = x < format.smallest;
-  Split parts = split(select(subnormal, x * 0x1p60, x));
-  parts.exponent = select(subnormal, parts.exponent - 60, parts.exponent);
-  return parts;
+// For any x. The mantissa lies in [3/4, 3/2), and where log(x) is not finite the exponent is log(x).
+Split split_body(Real x) {
+  const Bool subnormal = x < format_of(x).smallest;
+  const auto [exponent, mantissa] = split_in_range(select(subnormal, x * 0x1p60, x), 0.75);
+  const Real edge = select(x == 0, -infinity, select(x < 0, not_a_number, x));
+  return {select(x > 0 && x < infinity, select(subnormal, exponent - 60, exponent), edge), mantissa};
 }
+
+Split split(Real x) { return {call_real("binary_exponent", {x}), call_real("binary_mantissa", {x})}; }
 
 // log(1 + f) = f + s rest, for 1 + f in the range of a mantissa.
 struct Series {
@@ -92,38 +96,39 @@ struct Series {
   Real rest;
 };
 
-// `value` if x is positive and finite, and else log(x).
-Real with_log_edges(Real x, Real value) {
-  return select(x > 0 && x < infinity, value, select(x == 0, -infinity, select(x < 0, not_a_number, x)));
-}
-
 Real log_body(Real x) {
-  const Split parts = split_any(x);
-  return with_log_edges(x, Series(parts.mantissa - 1).log(parts.exponent));
+  const Split parts = split(x);
+  return Series(parts.mantissa - 1).log(parts.exponent);
 }
 
 Real log1p_body(Real x) {
   const Real sum = x + 1;
   const Split parts = split(sum);
-  const Real inverse = from_bits(bits_of(like(x, 1)) * 2 - parts.field);
+  const Real inverse = from_bits(bits_of(parts.mantissa) - bits_of(sum) + bits_of(like(x, 1)));
   // Scaling x itself keeps the digits that the sum lost.
-  const Real f = select(x < 0x1p60, fma(x, inverse, inverse - 1), parts.mantissa - 1);
-  return select(x == 0, x, with_log_edges(sum, Series(f).log(parts.exponent)));
+  const Real f = select(abs(parts.exponent) < 60, fma(x, inverse, inverse - 1), parts.mantissa - 1);
+  return select(x == 0, x, Series(f).log(parts.exponent));
 }
 
-// log(ratio), given also ratio - 1 to full relative accuracy.
-Real log_of_both(Real ratio, Real excess) {
-  const Split parts = split_any(ratio);
-  return with_log_edges(ratio, Series(select(parts.exponent == 0, excess, parts.mantissa - 1)).log(parts.exponent));
+Real log_of_both_body(Real ratio, Real excess) {
+  const Split parts = split(ratio);
+  return Series(select(parts.exponent == 0, excess, parts.mantissa - 1)).log(parts.exponent);
+}
+
+Real log_complement_body(Real x) {
+  const auto [k, r] = reduce(at_least(x, -exp_limit(x)));
+  const Real factor = scale(like(x, 1), k);
+  const Real rest = -expm1_of_reduced(r);
+  return log_of_both(fma(factor, rest, 1 - factor), fma(factor, rest, -factor));
 }
 
 // excess - log(ratio), which is about excess^2 / 2 near a ratio of 1.
 Real log_gap_body(Real ratio, Real excess) {
-  const Split parts = split_any(ratio);
+  const Split parts = split(ratio);
   const Bool near = parts.exponent == 0;
   const Series series(select(near, excess, parts.mantissa - 1));
   const Real linear = select(near, 0, fma(parts.exponent, -log_two, excess - series.f));
-  return select(ratio == 0 || ratio == infinity, infinity, fma(-series.s, series.rest, linear));
+  return select(ratio == infinity, infinity, fma(-series.s, series.rest, linear));
 }
 
 Real softplus_body(Real x) {
@@ -150,8 +155,7 @@ Extended product(Real a, Real b) {
 }
 
 // log(x) to about 64 bits, as 2 s + 2 s^3 / 3 + s^5 P(s^2) with the first two terms extended.
-Extended extended_log(Real x) {
-  const Split parts = split_any(x);
+Extended extended_log(const Split& parts) {
   const Real f = parts.mantissa - 1;
   const Real inverse = 1 / (f + 2);
   const Real s = f * inverse;
@@ -170,13 +174,14 @@ Extended extended_log(Real x) {
 
 Real power_of_magnitude(Real x, Real y) {
   if (x.single()) return to_real(exp(to_double(y) * log(to_double(x))), Machine::f32);
-  const Extended logarithm = extended_log(x);
-  const Extended exponent = product(y, with_log_edges(x, logarithm.high));
+  const Split parts = split(x);
+  const Extended logarithm = extended_log(parts);
+  const Extended exponent = product(y, select(is_finite(parts.exponent), logarithm.high, parts.exponent));
   const double limit = exp_limit(x);
   const Real low = select(abs(exponent.high) < limit, fma(y, logarithm.low, exponent.low), 0);
-  const auto [r, biased] = reduce(clamp(exponent.high, -limit, limit), 2 * format_of(x).bias);
+  const auto [k, r] = reduce(clamp(exponent.high, -limit, limit));
   const Real whole = r + low;
-  return scale(1 + (r + fma(fits::exp_remainder(whole), whole * whole, low)), biased);
+  return scale(1 + (r + fma(fits::exp_remainder(whole), whole * whole, low)), k);
 }
 
 Real pow_body(Real x, Real y) {
@@ -190,6 +195,11 @@ Real pow_body(Real x, Real y) {
 
 std::vector<MathFunction> exponential_functions() {
   return {
+      // kernels/codegen/avx512_math.cpp has instructions for these three.
+      {.name = "binary_scale", .body = [](Operands x) { return scale_body(x[0], x[1]); }},
+      {.name = "binary_exponent", .body = [](Operands x) { return split_body(x[0]).exponent; }},
+      {.name = "binary_mantissa", .body = [](Operands x) { return split_body(x[0]).mantissa; }},
+      {.name = "log_of_both", .body = [](Operands x) { return log_of_both_body(x[0], x[1]); }},
       {.name = "exp",
        .body = [](Operands x) { return exp_of_negative(at_most(x[0], exp_limit(x[0]))); },
        .partials = [](Operands, Real result) { return Partials{result}; }},
@@ -233,7 +243,7 @@ std::vector<MathFunction> exponential_functions() {
        .body = [](Operands x) { return softplus_body(x[0]); },
        .partials = [](Operands x, Real) { return Partials{sigmoid(x[0])}; }},
       {.name = "log_complement",
-       .body = [](Operands x) { return log_of_both(-expm1(x[0]), -exp_of_negative(x[0])); },
+       .body = [](Operands x) { return log_complement_body(x[0]); },
        .partials = [](Operands x, Real) { return Partials{-1 / expm1(-x[0])}; }},
       {.name = "log_add",
        .body = [](Operands x) { return at_least(x[0], x[1]) + softplus(select(x[0] == x[1], 0, -abs(x[0] - x[1]))); },
@@ -297,8 +307,10 @@ Real deviance(Real x, Real mean, Real excess) {
   return select(x == 0, mean, x * log_gap(mean * inverse, excess * inverse));
 }
 
+Real log_of_both(Real ratio, Real excess) { return call_real("log_of_both", {ratio, excess}); }
+
 Real log_in_range(Real x) {
-  const Split parts = split(x);
+  const Split parts = split_in_range(x, std::numbers::sqrt2 / 2);
   const Real s = (parts.mantissa - 1) / (parts.mantissa + 1);
   return fma(s, fits::log_ratio(s * s), parts.exponent * log_two);
 }

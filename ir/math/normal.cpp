@@ -30,9 +30,24 @@ Real erf_body(Real x) {
 
 Real log_normal_cdf_body(Real z) {
   const Real scaled = scaled_tail(abs(z));
-  return choose(
-      z < 0, z.type(), [&] { return fma(z * -0.5, z, log(scaled)); },
-      [&] { return log1p(-scaled * gaussian(z, 0.5)); });
+  const Real tail = scaled * gaussian(z, 0.5);
+  const Real logarithm = log_of_both(select(z < 0, scaled, 1 - tail), select(z < 0, scaled - 1, -tail));
+  return select(z < 0, fma(z * -0.5, z, logarithm), logarithm);
+}
+
+// By symmetry the interval lies mostly to the right. If all of it does, the density at its near end is factored out.
+Real log_normal_mass_body(Real from, Real to, Real width) {
+  const Real near = at_least(from, -to);
+  const Real far = at_least(to, -from);
+  const Bool straddles = near < 0;
+  const Real near_exponent = near * near * -0.5;
+  const Real inner = scaled_tail(abs(near));
+  const Real outer = scaled_tail(far) * exp(select(straddles, far * far, width * (far + near)) * -0.5);
+  const Real difference = select(straddles, fma(-inner, exp(near_exponent), 1), inner) - outer;
+  // Where that cancels, the midpoint rule is exact to as many digits.
+  const Bool narrow = width * at_least(far, 1) < (from.single() ? 1e-2 : 1e-5);
+  const Real exponent = select(narrow, square(near + far) * -0.125, select(straddles, 0, near_exponent));
+  return exponent + log(select(narrow, width * normal_peak, difference));
 }
 
 // Halley's method on the log of the smaller tail, which cubes the error of the starting fit in each round.
@@ -65,16 +80,21 @@ std::vector<MathFunction> normal_functions() {
            [](Operands z, Real result) {
              const Real right = exp(fma(z[0] * -0.5, z[0], -result));
              return Partials{normal_peak * select(z[0] < 0, 1 / scaled_tail(abs(z[0])), right)};
-           },
-       .placement = Placement::called},
-      {.name = "normal_quantile",
-       .body = [](Operands x) { return normal_quantile_body(x[0]); },
-       .placement = Placement::called},
+           }},
+      {.name = "log_normal_mass",
+       .body = [](Operands z) { return log_normal_mass_body(z[0], z[1], z[2]); },
+       .partials =
+           [](Operands z, Real result) {
+             const auto share = [&](Real end) { return normal_peak * exp(fma(end * -0.5, end, -result)); };
+             return Partials{-share(z[0]), share(z[1]), 0};
+           }},
+      {.name = "normal_quantile", .body = [](Operands x) { return normal_quantile_body(x[0]); }},
   };
 }
 
 Real erf(Real x) { return call_real("erf", {x}); }
 Real log_normal_cdf(Real z) { return call_real("log_normal_cdf", {z}); }
+Real log_normal_mass(Real from, Real to, Real width) { return call_real("log_normal_mass", {from, to, width}); }
 Real normal_quantile(Real log_p) { return call_real("normal_quantile", {log_p}); }
 
 }  // namespace mote::ir

@@ -1,5 +1,5 @@
 // The functions that distributions need beyond the language's own. All can be differentiated unless they say
-// that they are for samplers.
+// that they are for something else.
 #pragma once
 
 #include <numbers>
@@ -37,6 +37,8 @@ Real log_binomial_term(Real a, Real b, Real p, Real q, Real excess);
 Real log_beta(Real a, Real b);
 
 Real log_normal_cdf(Real z);
+// log(Phi(to) - Phi(from)), given to - from to full relative accuracy.
+Real log_normal_mass(Real from, Real to, Real width);
 // The log of the regularised incomplete gamma function: P(shape, x), or Q where `upper` holds.
 Real log_gamma_tail(Real shape, Real x, Bool upper);
 // The log of I_x(a, b) or of its complement, given y = 1 - x to full relative accuracy.
@@ -46,6 +48,8 @@ Real log_scaled_bessel(Real x);
 // The log of the integral of exp(concentration (cos(t) - 1)) from `angle`, in [0, pi], to pi.
 Real log_von_mises_integral(Real angle, Real concentration);
 
+// For other functions' bodies: log(ratio), given also ratio - 1 to full relative accuracy.
+Real log_of_both(Real ratio, Real excess);
 // For samplers: the log of a positive, finite number that is not subnormal.
 Real log_in_range(Real x);
 // For samplers: log1p(x), for x from -1/2 to 1.

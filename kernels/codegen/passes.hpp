@@ -107,6 +107,12 @@ std::int64_t place_arrays(llvm::Function& function, const Shape& shape);
 // Turns what varies into vectors, here and in copies of the functions that are called on such values.
 void widen(llvm::Function& entry, const Shape& shape);
 
+// avx512_math.cpp
+
+// The first keeps from inlining the math that the second, after widening, turns into AVX-512 instructions.
+void keep_avx512_math(llvm::Module& module);
+void use_avx512_math(llvm::Module& module);
+
 // vector_idioms.cpp
 
 // Rewrites the vector operations that LLVM would do one lane at a time, or repack between blocks.

@@ -57,9 +57,10 @@ void each_function(llvm::Module& module, Pass pass) {
   }
 }
 
-void define_functions(llvm::Module& module, Effort effort) {
+void define_functions(llvm::Module& module, Effort effort, bool avx512) {
   remove_unused_functions(module);
   ir::define_math(module);
+  if (avx512) keep_avx512_math(module);
   each_function(module, [](llvm::Function& function) {
     if (is_entry(function)) return;
     function.setLinkage(llvm::Function::InternalLinkage);
@@ -87,7 +88,8 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   const std::int64_t array_bytes = assign_storage(*kernel);
   if (effort == Effort::full) merge_repeats(*kernel);
   if (effort == Effort::full) tabulate_shared_work(*kernel, needs);
-  define_functions(module, effort);
+  const bool avx512 = effort == Effort::full && machine.vector_bits() == 512;
+  define_functions(module, effort, avx512);
   const Shape shape = choose_shape(machine, *kernel, calls_back ? 1 : width, array_bytes);
   const Shape scalar{.gpu = shape.gpu};
   kernel = &loop_over_particles(*kernel, shape, needs.words);
@@ -97,6 +99,7 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   if (effort == Effort::full) clean_up(module);
   needs.workspace_bytes = place_arrays(*kernel, shape);
   widen(*kernel, shape);
+  if (avx512) use_avx512_math(module);
   remove_unused_functions(module);
   each_function(module, [&](llvm::Function& function) { choose_vector_idioms(function, shape); });
   each_function(module, [&](llvm::Function& function) { lower_scalar_calls(function, shape); });

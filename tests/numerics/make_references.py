@@ -84,7 +84,9 @@ def choose(n, k):
 
 
 def gamma(a, rate):
-    return on(0, inf, lambda x: x ** (a - 1) * exp(a * log(rate) - rate * x - loggamma(a)), lambda x: gamma_tails(a, rate * x))
+    return on(
+        0, inf, lambda x: x ** (a - 1) * exp(a * log(rate) - rate * x - loggamma(a)), lambda x: gamma_tails(a, rate * x)
+    )
 
 
 def student(df, loc, scale):
@@ -92,7 +94,9 @@ def student(df, loc, scale):
         both = beta_tails(df / 2, mpf(0.5), df / (df + z * z), z * z / (df + z * z))[0]
         return both / 2 if z < 0 else 1 - both / 2
 
-    return located(loc, scale, lambda z: (1 + z * z / df) ** (-(df + 1) / 2) / sqrt(df) / exp(log_beta(df / 2, 0.5)), cdf)
+    return located(
+        loc, scale, lambda z: (1 + z * z / df) ** (-(df + 1) / 2) / sqrt(df) / exp(log_beta(df / 2, 0.5)), cdf
+    )
 
 
 def normal(mean, sd):
@@ -100,7 +104,9 @@ def normal(mean, sd):
 
 
 def transformed(law, f, slope, order=1):
-    return Law(lambda x: law.density(f(x)) * slope(x) if x > 0 else 0, lambda x: law.tails(f(x))[::order] if x > 0 else (0, 1))
+    return Law(
+        lambda x: law.density(f(x)) * slope(x) if x > 0 else 0, lambda x: law.tails(f(x))[::order] if x > 0 else (0, 1)
+    )
 
 
 def von_mises(mean, k):
@@ -210,9 +216,13 @@ SCALAR = {
     "Normal": normal,
     "Cauchy": lambda loc, scale: student(mpf(1), loc, scale),
     "StudentT": student,
-    "Laplace": lambda m, s: located(m, s, lambda z: exp(-abs(z)) / 2, lambda z: exp(z) / 2 if z < 0 else 1 - exp(-z) / 2),
+    "Laplace": lambda m, s: located(
+        m, s, lambda z: exp(-abs(z)) / 2, lambda z: exp(z) / 2 if z < 0 else 1 - exp(-z) / 2
+    ),
     "Logistic": lambda m, s: located(m, s, lambda z: exp(z) / (1 + exp(z)) ** 2, mp.sigmoid),
-    "Gumbel": lambda m, s: Law(lambda x: exp((m - x) / s - exp((m - x) / s)) / s, lambda x: from_upper(-exp((m - x) / s))[::-1]),
+    "Gumbel": lambda m, s: Law(
+        lambda x: exp((m - x) / s - exp((m - x) / s)) / s, lambda x: from_upper(-exp((m - x) / s))[::-1]
+    ),
     "Exponential": lambda rate: gamma(mpf(1), rate),
     "Gamma": gamma,
     "InverseGamma": lambda a, scale: transformed(gamma(a, scale), lambda x: 1 / x, lambda x: x**-2, -1),
@@ -220,20 +230,30 @@ SCALAR = {
     "LogNormal": lambda mu, sigma: transformed(normal(mu, sigma), log, lambda x: 1 / x),
     "HalfNormal": lambda sd: truncated(normal(0, sd), mpf(0), inf),
     "HalfCauchy": lambda scale: truncated(student(mpf(1), 0, scale), mpf(0), inf),
-    "Weibull": lambda k, s: on(0, inf, lambda x: k / s * (x / s) ** (k - 1) * exp(-((x / s) ** k)), lambda x: from_upper(-((x / s) ** k))),
+    "Weibull": lambda k, s: on(
+        0, inf, lambda x: k / s * (x / s) ** (k - 1) * exp(-((x / s) ** k)), lambda x: from_upper(-((x / s) ** k))
+    ),
     "Pareto": lambda m, a: on(m, inf, lambda x: a * m**a / x ** (a + 1), lambda x: from_upper(a * log(m / x))),
     "Uniform": lambda a, b: on(a, b, lambda x: 1 / (b - a), lambda x: ((x - a) / (b - a), (b - x) / (b - a))),
-    "Beta": lambda a, b: on(0, 1, lambda x: x ** (a - 1) * (1 - x) ** (b - 1) / exp(log_beta(a, b)), lambda x: beta_tails(a, b, x, 1 - x)),
+    "Beta": lambda a, b: on(
+        0, 1, lambda x: x ** (a - 1) * (1 - x) ** (b - 1) / exp(log_beta(a, b)), lambda x: beta_tails(a, b, x, 1 - x)
+    ),
     "VonMises": von_mises,
     "Bernoulli": lambda p: categorical([1 - p, p]),
     "BernoulliLogit": lambda logit: categorical([1, exp(logit)]),
     "Binomial": lambda n, p: binomial(n, p, 1 - p),
     "BinomialLogit": lambda n, logit: binomial(n, mp.sigmoid(logit), mp.sigmoid(-logit)),
-    "BetaBinomial": lambda n, a, b: on_counts(0, n, lambda k: choose(n, k) * exp(log_beta(a + k, b + n - k) - log_beta(a, b))),
-    "Poisson": lambda rate: on_counts(0, inf, lambda k: rate**k * exp(-rate) / mp.factorial(k), lambda k: gamma_tails(mpf(k + 1), rate)[::-1]),
+    "BetaBinomial": lambda n, a, b: on_counts(
+        0, n, lambda k: choose(n, k) * exp(log_beta(a + k, b + n - k) - log_beta(a, b))
+    ),
+    "Poisson": lambda rate: on_counts(
+        0, inf, lambda k: rate**k * exp(-rate) / mp.factorial(k), lambda k: gamma_tails(mpf(k + 1), rate)[::-1]
+    ),
     "NegativeBinomial": negative_binomial,
     "Geometric": lambda p: negative_binomial((1 - p) / p, mpf(1)),
-    "DiscreteUniform": lambda a, b: on_counts(a, b, lambda k: 1 / (b - a + 1), lambda k: ((k - a + 1) / (b - a + 1), (b - k) / (b - a + 1))),
+    "DiscreteUniform": lambda a, b: on_counts(
+        a, b, lambda k: 1 / (b - a + 1), lambda k: ((k - a + 1) / (b - a + 1), (b - k) / (b - a + 1))
+    ),
     "Truncated": truncated,
     "Censored": censored,
     "Weight": lambda w, v: Law(atom=lambda x: w * (x == v)),
@@ -253,6 +273,7 @@ FAMILIES = {name: by_element(family) for name, family in SCALAR.items()} | {
 CASES = [
     ("Normal(1, 2)", BOTH, [0.75, 1, 4, -79, 21, 1e6]),
     ("Cauchy(1, 2)", BOTH, [0.75, 1, 9, -1e12, 1e30]),
+    ("Cauchy(0, 1e-100)", DOUBLE, [1e-100, 1e200]),
     ("StudentT(3, 1, 2)", BOTH, [0.75, 1, 7, -1e5, 1e25]),
     ("StudentT(0.02, 0, 1)", DOUBLE, [0.5, -1e3, 1e200]),
     ("StudentT(1e12, 0, 1)", BOTH, [0.01, 1.5, -2, 30]),
@@ -350,6 +371,7 @@ CASES = [
     ("Truncated(Normal(0, 1), 40., inf)", DOUBLE, [40.1]),
     ("Truncated(Normal(0, 1), -inf, -300.)", DOUBLE, [-300.001]),
     ("Truncated(Normal(0, 1e20), 1., 3.)", BOTH, [1.5]),
+    ("Truncated(Normal(1, 2), -inf, inf)", BOTH, [3]),
     ("Truncated(Normal(1, 2), -1., 6.)", BOTH, [0, 5]),
     ("Truncated(Cauchy(0, 1), 1e6, inf)", BOTH, [3e6]),
     ("Truncated(Cauchy(0, 1), -2., 5.)", BOTH, [1]),

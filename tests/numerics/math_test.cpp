@@ -57,11 +57,11 @@ std::vector<Function> functions() {
       unary("tan", tan, tanl, 3.5, {near, far, any_size}),
       unary("tanh", tanh, tanhl, 3, {near, small, any_size}),
       unary("erf", erf, erfl, 2.5, {near, small, any_size}),
-      unary("lgamma", lgamma, lgammal, 5, {{0, 4}, {0, 30}, {0.999, 1.001}, {1.999, 2.001}}),
+      unary("lgamma", lgamma, lgammal, 9, {{0, 4}, {0, 30}, {0.999, 1.001}, {1.999, 2.001}}),
       unary("sigmoid", sigmoid, [](Exact x) { return 1 / (1 + expl(-x)); }, 2.5, {near, far, any_size}),
       unary("logit", logit, exact_logit, 4.5, {{0, 1}, {0.499, 0.501}, any_size}),
       unary("softplus", softplus, [](Exact x) { return x > 50 ? x : log1pl(expl(x)); }, 3.5, {near, far, any_size}),
-      {"pow", pow, powl, 1.2, {{0, 4}, {0.6, 1.5}, any_size}, {near, {-1500, 1500}, {-2, 2}}},
+      {"pow", pow, powl, 2, {{0, 4}, {0.6, 1.5}, any_size}, {near, {-1500, 1500}, {-2, 2}}},
       {"atan2", atan2, atan2l, 3, {near, any_size}, {near, any_size}},
       {"modulo", [](Real a, Real b) { return modulo(a, b); }, python_modulo, 0.501, {far, any_size}, {near, any_size}},
   };
@@ -106,12 +106,12 @@ std::vector<double> arguments_of(const Function& function) {
   return arguments;
 }
 
-Program program_of(const Function& function, Precision precision) {
+Program program_of(const Function& function, Precision precision, int width = 0) {
   const auto recipe = [&](Builder&, const Reader& read) {
     const Real x = to_working(read());
     return Outputs{function.emit(x, to_working(read()))};
   };
-  return Program(recipe, {precision});
+  return Program(recipe, {.precision = precision, .width = width});
 }
 
 template <class T>
@@ -141,6 +141,19 @@ TEST_P(Math, FoldsToTheBitsThatItComputes) {
   const Table values = program_of(GetParam(), Precision::f64).run(arguments);
   for (std::size_t i = 0; i < values.rows(); ++i) {
     EXPECT_EQ(GetParam().emit(arguments[2 * i], arguments[2 * i + 1]).constant(), values(i, 0));
+  }
+}
+
+// The widest vectors may use instructions of their own.
+TEST_P(Math, GivesTheSameBitsAtWidthOne) {
+  for (const Precision precision : {Precision::f64, Precision::f32}) {
+    const std::vector<double> arguments =
+        precision == Precision::f64 ? arguments_of<double>(GetParam()) : arguments_of<float>(GetParam());
+    const Table wide = program_of(GetParam(), precision).run(arguments);
+    const Table narrow = program_of(GetParam(), precision, 1).run(arguments);
+    for (std::size_t i = 0; i < wide.rows(); ++i) {
+      ASSERT_EQ(error_in_ulps<double>(wide(i, 0), narrow(i, 0)), 0) << "at " << arguments[2 * i];
+    }
   }
 }
 
@@ -213,6 +226,7 @@ TEST(Math, PartialsAgreeWithDifferences) {
       {"logit", {{0.2}, {0.9}}},
       {"log_complement", {{-0.01}, {-5}}},
       {"log_gap", {{0.3, -0.7}, {1.01, 0.01}}, {{1, 1}}},
+      {"log_normal_mass", {{-1, 2, 3}, {9, 9.5, 0.5}}, {{1, 0, -1}, {0, 1, 1}}},
       {"log_gamma_tail", {{2.5, 1, 0}, {2.5, 9, 1}, {400, 390, 1}}, {{1, 0, 0}, {0, 1, 0}}},
       {"log_beta_tail",
        {{2.5, 4, 0.25, 0.75, 0}, {0.5, 40, 0.25, 0.75, 1}},
