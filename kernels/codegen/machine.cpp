@@ -1,19 +1,41 @@
 #include "kernels/codegen/machine.hpp"
 
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
+#include <array>
 #include <mote/error.hpp>
 #include <mutex>
 
 namespace mote::kernels::codegen {
+namespace {
+
+// Optional passes that cost a quarter of the compile time and make kernels no faster. The vectors of a kernel are
+// already interleaved, its repeats merged and its invariants hoisted.
+constexpr auto idle_passes = std::to_array<llvm::StringLiteral>(
+    {"codegenprepare", "loop-reduce", "consthoist", "early-machinelicm", "machinelicm", "machine-cse", "machine-sink",
+     "machine-combiner", "machine-scheduler", "post-RA-sched", "early-tailduplication", "tailduplication",
+     "partially-inline-libcalls", "x86-domain-reassignment", "x86-execution-domain-fix"});
+
+// LLVM's own switches for these are global, and would reach any other user of LLVM in the process.
+class LeanPasses : public llvm::legacy::PassManager {
+ public:
+  void add(llvm::Pass* pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (info == nullptr || !llvm::is_contained(idle_passes, info->getPassArgument())) PassManager::add(owned.release());
+  }
+};
+
+}  // namespace
 
 Machine Machine::cpu(const std::string& processor) {
   static std::once_flag registered;
@@ -77,12 +99,12 @@ std::string Machine::emit(llvm::Module& module, Format format, Effort effort) co
   machine_->setOptLevel(effort == Effort::full ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
+  const auto passes = is_gpu() ? std::make_unique<llvm::legacy::PassManager>() : std::make_unique<LeanPasses>();
   const auto type = format == Format::text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
-  if (machine_->addPassesToEmitFile(passes, stream, nullptr, type)) {
+  if (machine_->addPassesToEmitFile(*passes, stream, nullptr, type)) {
     throw Error("cannot write code for " + machine_->getTargetTriple().str());
   }
-  passes.run(module);
+  passes->run(module);
   return std::string(bytes);
 }
 

@@ -75,6 +75,9 @@ void remove_dead_code(llvm::Function& function);
 void remove_unused_functions(llvm::Module& module);
 void merge_repeats(llvm::Function& function);
 void clean_up(llvm::Module& module);
+void hoist_invariants(llvm::Function& function);
+// Instruction selection and register allocation take quadratic time in the length of a block.
+void split_long_blocks(llvm::Function& function);
 
 // entry.cpp
 
@@ -93,7 +96,7 @@ enum class Arrays : std::uint8_t { unplaced, placed };
 // The values that may differ between lanes. Outside an entry point all parameters do.
 Varying varying_values(llvm::Function& function, Arrays arrays);
 // Replaces `any` of a shared value with that value. With one lane every value is shared.
-void fold_shared_any(llvm::Function& function, const Shape& shape);
+void fold_shared_any(llvm::Function& function, bool one_lane);
 bool is_entry(const llvm::Function& function);
 
 // placement.cpp

@@ -19,6 +19,10 @@ namespace {
 // The scalar instructions up to which a kernel, and a function that it calls, take in the math that they use.
 constexpr std::int64_t kernel_budget = 3000;
 constexpr std::int64_t function_budget = 600;
+// Interleaved vectors hide latency, up to as many as the registers hold, and multiply the code up to this size.
+constexpr std::int64_t interleaving_budget = 2800;
+// Longer code gets the quick code generator, which takes half the time and gives kernels at a third of the speed.
+constexpr std::int64_t optimising_budget = 200'000;
 // A CPU thread runs fewer particles in step if their arrays would take more.
 constexpr std::int64_t workspace_budget = 2 * max_array_bytes;
 
@@ -41,9 +45,11 @@ Shape choose_shape(const Machine& machine, const llvm::Function& kernel, int wid
   if (machine.is_gpu()) return {.gpu = true};
   const int lanes = machine.vector_bits() / (is_mostly_single(kernel) ? 32 : 64);
   if (width == 0) {
-    const int vectors = kernel.getInstructionCount() > kernel_budget ? 1 : 2;
+    const std::int64_t most = machine.vector_bits() == 512 ? 4 : 2;
+    const auto vectors = std::bit_floor<std::uint64_t>(
+        std::clamp(interleaving_budget / kernel.getInstructionCount(), std::int64_t{1}, most));
     const auto room = std::bit_floor<std::uint64_t>(workspace_budget / std::max<std::int64_t>(array_bytes, 1));
-    width = static_cast<int>(std::min<std::uint64_t>(static_cast<std::uint64_t>(lanes) * vectors, room));
+    width = static_cast<int>(std::min<std::uint64_t>(vectors * lanes, room));
   }
   return {.lanes = std::min(lanes, width),
           .vectors = std::max(1, width / lanes),
@@ -90,13 +96,14 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   if (effort == Effort::full) tabulate_shared_work(*kernel, needs);
   const bool avx512 = effort == Effort::full && machine.vector_bits() == 512;
   define_functions(module, effort, avx512);
-  const Shape shape = choose_shape(machine, *kernel, calls_back ? 1 : width, array_bytes);
-  const Shape scalar{.gpu = shape.gpu};
-  kernel = &loop_over_particles(*kernel, shape, needs.words);
-  if (needs.table_rows > 0) loop_over_particles(*module.getFunction(tabulate_name), scalar, needs.words);
-  each_function(module, [&](llvm::Function& function) { fold_shared_any(function, shape); });
+  const bool one_lane = width == 1 || calls_back || machine.is_gpu();
+  each_function(module, [&](llvm::Function& function) { fold_shared_any(function, one_lane); });
   remove_unused_functions(module);
   if (effort == Effort::full) clean_up(module);
+  const Shape shape = choose_shape(machine, *kernel, one_lane ? 1 : width, array_bytes);
+  kernel = &loop_over_particles(*kernel, shape, needs.words);
+  if (needs.table_rows > 0) loop_over_particles(*module.getFunction(tabulate_name), {.gpu = shape.gpu}, needs.words);
+  if (effort == Effort::full) hoist_invariants(*kernel);
   needs.workspace_bytes = place_arrays(*kernel, shape);
   widen(*kernel, shape);
   if (avx512) use_avx512_math(module);
@@ -104,9 +111,11 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   each_function(module, [&](llvm::Function& function) { choose_vector_idioms(function, shape); });
   each_function(module, [&](llvm::Function& function) { lower_scalar_calls(function, shape); });
   each_function(module, remove_dead_code);
+  if (!shape.gpu) each_function(module, split_long_blocks);
   verify(module);
   needs.width = shape.width();
-  return {machine.emit(module, format, effort), needs};
+  return {machine.emit(module, format, module.getInstructionCount() > optimising_budget ? Effort::quick : effort),
+          needs};
 }
 
 }  // namespace

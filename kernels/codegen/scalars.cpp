@@ -67,7 +67,7 @@ void lower_callbacks(llvm::Function& function) {
 }  // namespace
 
 void lower_scalar_calls(llvm::Function& function, const Shape& shape) {
-  fold_shared_any(function, Shape());
+  fold_shared_any(function, true);
   for (llvm::CallInst* call : calls_of(function, Operation::load)) lower_load(call, shape);
   // From the end, so that splitting a block moves each instruction once.
   const std::vector<llvm::CallInst*> stores = calls_of(function, Operation::store);

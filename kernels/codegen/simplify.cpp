@@ -1,5 +1,4 @@
-// Inlining and the scalar optimisations. Each pass here has earned its time in bench/importance.cpp.
-#include <llvm/Analysis/InstructionSimplify.h>
+// Inlining and the scalar optimisations.
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -29,6 +28,12 @@ struct CallSite {
 
   bool operator<(const CallSite& other) const { return std::tie(depth, other.order) < std::tie(other.depth, order); }
 };
+
+void run_pass(llvm::Function& function, llvm::Pass* pass) {
+  llvm::legacy::FunctionPassManager passes(function.getParent());
+  passes.add(pass);
+  passes.run(function);
+}
 
 }  // namespace
 
@@ -97,19 +102,29 @@ void remove_unused_functions(llvm::Module& module) {
   }
 }
 
-void merge_repeats(llvm::Function& function) {
-  llvm::legacy::FunctionPassManager passes(function.getParent());
-  passes.add(llvm::createEarlyCSEPass());
-  passes.run(function);
+void split_long_blocks(llvm::Function& function) {
+  constexpr int longest = 160;
+  std::vector<llvm::Instruction*> starts;
+  for (llvm::BasicBlock& block : function) {
+    int length = 0;
+    for (llvm::Instruction& instruction : block) {
+      if (!llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction) && ++length % longest == 0)
+        starts.push_back(&instruction);
+    }
+  }
+  for (llvm::Instruction* start : llvm::reverse(starts)) start->getParent()->splitBasicBlock(start);
 }
+
+void merge_repeats(llvm::Function& function) { run_pass(function, llvm::createEarlyCSEPass()); }
 
 void clean_up(llvm::Module& module) {
   llvm::legacy::PassManager passes;
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createInstructionCombiningPass());
-  passes.add(llvm::createLICMPass());
   passes.run(module);
 }
+
+void hoist_invariants(llvm::Function& function) { run_pass(function, llvm::createLICMPass()); }
 
 }  // namespace mote::kernels::codegen

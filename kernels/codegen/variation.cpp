@@ -38,8 +38,8 @@ Varying varying_values(llvm::Function& function, Arrays arrays) {
   return varying;
 }
 
-void fold_shared_any(llvm::Function& function, const Shape& shape) {
-  const Varying varying = shape.width() == 1 ? Varying() : varying_values(function, Arrays::unplaced);
+void fold_shared_any(llvm::Function& function, bool one_lane) {
+  const Varying varying = one_lane ? Varying() : varying_values(function, Arrays::unplaced);
   for (llvm::CallInst* any : calls_of(function, Operation::any)) {
     if (!varying.contains(any->getArgOperand(0))) replace(any, any->getArgOperand(0));
   }
