@@ -40,18 +40,32 @@ Real signed_by(Real x, Int word) {
 
 std::array<Int, 2> philox(Int key, Int counter_low, Int counter_high) {
   Builder& builder = (counter_low.emitted() ? counter_low : key).builder();
-  key = builder.integer(key);
-  // Only the low half of each of these counts. A product reads no more, so vectors need no masks between rounds.
-  std::array<Int, 4> c{builder.integer(counter_low), {}, builder.integer(counter_high), {}};
-  c[1] = shift_right(c[0], 32);
-  c[3] = shift_right(c[2], 32);
-  for (std::int64_t round = 0; round < 10; ++round) {
-    const Int first = (c[0] & low_half) * 0xd2511f53;
-    const Int second = (c[2] & low_half) * 0xcd9e8d57;
-    c = {shift_right(second, 32) ^ (c[1] ^ (key + round * 0x9e3779b9)), second,
-         shift_right(first, 32) ^ (c[3] ^ (shift_right(key, 32) + round * 0xbb67ae85)), first};
+  // Four words of the counter and two of the key. Only the low half of each counts: a product reads no more, so
+  // vectors need no masks between rounds.
+  std::vector<Cell> cells;
+  for (const Int pair : {counter_low, counter_high, key}) {
+    for (const Int half : {builder.integer(pair), shift_right(builder.integer(pair), 32)}) {
+      cells.emplace_back(builder, Machine::i64).store(half);
+    }
   }
-  return {(c[0] & low_half) | (c[1] << 32), (c[2] & low_half) | (c[3] << 32)};
+  const auto word = [&](int i) { return Int(cells[i].load()); };
+  const auto round = [&] {
+    const Int a = (word(0) & low_half) * 0xd2511f53;
+    const Int b = (word(2) & low_half) * 0xcd9e8d57;
+    const std::array next{shift_right(b, 32) ^ (word(1) ^ word(4)),
+                          b,
+                          shift_right(a, 32) ^ (word(3) ^ word(5)),
+                          a,
+                          word(4) + 0x9e3779b9,
+                          word(5) + 0xbb67ae85};
+    for (std::size_t i = 0; i < cells.size(); ++i) cells[i].store(next[i]);
+  };
+  // Ten rounds in a row would run a little faster, but take LLVM 6 ms more to compile.
+  builder.for_range(0, 5, [&](Int) {
+    round();
+    round();
+  });
+  return {(word(0) & low_half) | (word(1) << 32), (word(2) & low_half) | (word(3) << 32)};
 }
 
 Random::Random(Int seed, Int particle, Int stream) : Random(philox(seed, particle, stream)) {}

@@ -20,28 +20,28 @@ Int invert(Random& random, Real log_first, const std::function<Real(Real)>& gain
   const Cell step(builder, Machine::f64);
   const Cell term(builder, Machine::f64);
   const Cell rest(builder, Machine::f64);
-  const Cell count(builder, Machine::i64);
+  const Cell passed(builder, Machine::i64);
   // Raising the first term by more than its rounding error keeps the total from falling short of 1.
   const Real first = exp(log_first * (1 - 0x1p-49));
   step.store(like(first, 0));
   term.store(first);
   rest.store(random.uniform(Machine::f64) - first);
-  count.store(builder.integer(0));
+  passed.store(builder.integer(0));
   builder.loop(
       [&] {
-        return builder.any(builder.predicate() && builder.live() && Real(rest.load()) > 0) &&
+        return builder.any(builder.predicate() && builder.live() && Real(rest.load()) >= 0) &&
                Real(step.load()) < most_inversion_steps;
       },
       [&] {
         for (int i = 0; i < steps_between_tests; ++i) {
           const Real k = Real(step.load()) + 1;
-          count.store(Int(count.load()) + to_int(Real(rest.load()) > 0));
+          passed.store(Int(passed.load()) + shift_right(bits_of(Real(rest.load())), 63));
           term.store(Real(term.load()) * gain(k));
           rest.store(fma(Real(rest.load()), k, -Real(term.load())));
           step.store(k);
         }
       });
-  return Int(count.load());
+  return to_int(Real(step.load())) - Int(passed.load());
 }
 
 // The error of Stirling's formula for k!, from 1 / k. Counts small enough for its error to show are never drawn.
@@ -80,7 +80,8 @@ Int reject_poisson(Random& random, Real mean) {
   const Real base = floor(mean);
   const Real fraction = mean - base;
   const Real b = fma(sqrt(mean), 2.53, 0.931);
-  const Real height = 2 * pi * square(1.1239 + 1.1328 / (b - 3.4));
+  // The usual hat dips up to 0.3% below the probabilities at means under 1000, so this one is raised by 0.5%.
+  const Real height = 2 * pi * square(1.005 * (1.1239 + 1.1328 / (b - 3.4)));
   return reject(random, mean, {fma(b, 0.02483, -0.059), b, fraction + 0.43}, base, [&](Real offset, Real v) {
     const Real k = base + offset;
     const Real inverse = 1 / k;

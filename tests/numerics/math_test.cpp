@@ -163,6 +163,19 @@ TEST(Math, LgammaReflectsAndGrows) {
   }
 }
 
+// As its shape goes to 0, the upper tail of a gamma law tends to the shape times the exponential integral.
+TEST(Math, TailsOfTinyShapesKeepSixDigits) {
+  const Module module("tails");
+  Builder builder(*module.module, "tails", Control::branching, Precision::f64);
+  for (const double shape : {1e-7, 1e-9, 1e-200}) {
+    for (const double x : {0.01, 0.9, 30.0}) {
+      const double tail = -shape * std::expint(-x);
+      EXPECT_NEAR(*log_gamma_tail(shape, builder.real(x), true).constant(), std::log(tail), 2e-6);
+      EXPECT_NEAR(*log_gamma_tail(shape, builder.real(x), false).constant() / tail, -1, 2e-6);
+    }
+  }
+}
+
 TEST(Math, WholePowersAreExact) {
   std::vector<double> arguments;
   for (int base = -40; base <= 40; ++base) {

@@ -14,18 +14,18 @@ constexpr std::size_t particles = 1 << 18;
 
 // The answers are those published with Random123.
 TEST(Philox, GivesTheKnownAnswers) {
-  const Module module("philox");
-  Builder builder(*module.module, "philox", Control::predicated, Precision::f64);
   const auto answer = [&](std::uint64_t key, std::uint64_t low, std::uint64_t high) {
-    const auto [first, second] = philox(builder.integer(key), low, high);
-    return std::array<std::uint64_t, 2>{static_cast<std::uint64_t>(*first.constant()),
-                                        static_cast<std::uint64_t>(*second.constant())};
+    const auto recipe = [&](Builder& builder, const Reader&) {
+      const auto [first, second] = philox(builder.integer(key), low, high);
+      return Outputs{first & 0xffffffff, shift_right(first, 32), second & 0xffffffff, shift_right(second, 32)};
+    };
+    return Program(recipe).run({}, 1).cells;
   };
   using ::testing::ElementsAre;
-  EXPECT_THAT(answer(0, 0, 0), ElementsAre(0xe169c58d'6627e8d5, 0x9b00dbd8'bc57ac4c));
-  EXPECT_THAT(answer(-1, -1, -1), ElementsAre(0x41c83b0e'408f276d, 0x6d5451fd'a20bc7c6));
+  EXPECT_THAT(answer(0, 0, 0), ElementsAre(0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8));
+  EXPECT_THAT(answer(-1, -1, -1), ElementsAre(0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd));
   EXPECT_THAT(answer(0x299f31d0'a4093822, 0x85a308d3'243f6a88, 0x03707344'13198a2e),
-              ElementsAre(0x94fdcceb'd16cfe09, 0x24126ea1'5001e420));
+              ElementsAre(0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1));
 }
 
 // Each pair of columns, of one row and of neighbouring rows, must fill a grid evenly.
