@@ -2,7 +2,10 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <bit>
 #include <cmath>
 
 #include "kernels/codegen/passes.hpp"
@@ -47,6 +50,45 @@ Value* saturated(llvm::IRBuilderBase& builder, Value* x, llvm::Type* type, const
   result = builder.CreateSelect(builder.CreateFCmpOGE(x, ConstantFP::get(x->getType(), edge)),
                                 ConstantInt::get(type, llvm::APInt::getSignedMaxValue(bits)), result);
   return builder.CreateSelect(builder.CreateFCmpORD(x, x), result, ConstantInt::get(type, 0));
+}
+
+// No processor divides vectors of integers. Below 2^53 a quotient of doubles never rounds up to the next integer.
+void divide_as_doubles(llvm::Instruction& division, const Shape& shape) {
+  constexpr std::uint64_t exact = std::uint64_t{1} << 53;
+  llvm::IRBuilder<> builder(&division);
+  llvm::Type* type = division.getType();
+  llvm::Type* doubles = type->getWithNewType(builder.getDoubleTy());
+  const auto shifted = [&](int i) {
+    return builder.CreateAdd(division.getOperand(i), ConstantInt::get(type, exact / 2));
+  };
+  Value* large = builder.CreateICmpUGE(builder.CreateOr(shifted(0), shifted(1)), ConstantInt::get(type, exact));
+  llvm::Instruction* slow = nullptr;
+  llvm::Instruction* fast = nullptr;
+  llvm::SplitBlockAndInsertIfThenElse(builder.CreateOrReduce(large), &division, &slow, &fast);
+
+  builder.SetInsertPoint(fast);
+  const auto real = [&](int i) {
+    Value* x = division.getOperand(i);
+    return shape.before_avx512 ? doubles_from_integers(builder, x, doubles) : builder.CreateSIToFP(x, doubles);
+  };
+  Value* ratio = builder.CreateFDiv(real(0), real(1));
+  Value* whole = shape.before_avx512 ? integers_from_reals(builder, ratio, type) : builder.CreateFPToSI(ratio, type);
+  if (division.getOpcode() == llvm::Instruction::SRem) {
+    whole = builder.CreateSub(division.getOperand(0), builder.CreateMul(whole, division.getOperand(1)));
+  }
+  builder.SetInsertPoint(&division);
+  llvm::PHINode* result = builder.CreatePHI(type, 2);
+  division.replaceAllUsesWith(result);
+  division.moveBefore(slow);
+  result->addIncoming(&division, slow->getParent());
+  result->addIncoming(whole, fast->getParent());
+}
+
+bool is_long_division(const llvm::Instruction& instruction) {
+  const unsigned opcode = instruction.getOpcode();
+  return (opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem) &&
+         instruction.getType()->isIntOrIntVectorTy(64) &&
+         !llvm::PatternMatch::match(instruction.getOperand(1), llvm::PatternMatch::m_Power2());
 }
 
 Value* idiom_for(llvm::Instruction& instruction, const Shape& shape) {
@@ -96,6 +138,7 @@ void carry_masks_in_full_lanes(const std::vector<llvm::Instruction*>& masks, con
 
 void choose_vector_idioms(llvm::Function& function, const Shape& shape) {
   std::vector<llvm::Instruction*> masks;
+  std::vector<llvm::Instruction*> divisions;
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (!instruction.getType()->isVectorTy()) continue;
     if (Value* better = idiom_for(instruction, shape)) {
@@ -103,8 +146,11 @@ void choose_vector_idioms(llvm::Function& function, const Shape& shape) {
       instruction.eraseFromParent();
     } else if (instruction.getType()->isIntOrIntVectorTy(1)) {
       masks.push_back(&instruction);
+    } else if (is_long_division(instruction)) {
+      divisions.push_back(&instruction);
     }
   }
+  for (llvm::Instruction* division : llvm::reverse(divisions)) divide_as_doubles(*division, shape);
   if (shape.before_avx512) carry_masks_in_full_lanes(masks, shape);
 }
 

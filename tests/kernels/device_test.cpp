@@ -103,6 +103,21 @@ TEST_P(Launches, RoundIntegersToTheNearestDouble) {
   for (std::size_t i = 0; i < input.size(); ++i) EXPECT_EQ(values[i], static_cast<double>(input[i]));
 }
 
+TEST_P(Launches, DivideIntegersOfAnySizeExactly) {
+  std::vector<std::int64_t> input;
+  for (const int bits : {5, 30, 52, 53, 62}) {
+    for (std::int64_t i = 0; i < 64; ++i)
+      input.push_back((i % 2 == 0 ? 1 : -1) * ((std::int64_t{1} << bits) - 1 - i / 2));
+  }
+  const auto divide = [](Builder&, Int place, Value in) {
+    const Int x(ir::load(in, Machine::i64, place));
+    const Int divisor = ((place & 15) - 8) | 1;
+    return quotient(x, divisor) + (x - quotient(x, 7) * 7);
+  };
+  const auto values = run<std::int64_t>(std::ssize(input), divide, input);
+  for (int i = 0; i < std::ssize(input); ++i) EXPECT_EQ(values[i], input[i] / ((i % 16 - 8) | 1) + input[i] % 7) << i;
+}
+
 TEST_P(Launches, ComputeInSinglePrecision) {
   const auto halvings = [](Builder& builder, Int place, Value) {
     const ir::Var<Real> x(to_real(place));
