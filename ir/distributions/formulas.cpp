@@ -64,7 +64,8 @@ Real extreme_value_tail(Real t, Bool outer) { return select(!outer && t < -40, t
 Real negated_if(Bool flip, Real z) { return flip.constant() == false ? z : select(flip, -z, z); }
 
 Real sum_over(Builder& builder, Int size, const Term& term) {
-  const Var<Real> sum(builder.real(0, Machine::f64));
+  // Adding to -0 changes nothing, so the optimiser drops the first addition.
+  const Var<Real> sum(builder.real(-0.0, Machine::f64));
   builder.for_elements(size, [&](Int i) { sum.set(*sum + term(i)); });
   return *sum;
 }

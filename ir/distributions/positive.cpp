@@ -150,7 +150,7 @@ Distribution pareto() {
       .bounds = [](Args a) { return Bounds{a[0], infinity}; },
       .log_density =
           [](Real x, Args a) {
-            return log_indicator(x >= a[0], x) - (a[1] + 1) * log_above(x, a[0]) - log_parameter(a[0]) +
+            return log_indicator(x >= a[0], x) - a[1] * at_least(log_of_ratio(x, a[0]), 0) - log(x) +
                    log_parameter(a[1]);
           },
       .log_tail = [](Real x, Args a, Bool upper) { return either_tail(-a[1] * log_above(x, a[0]), true, upper); },
