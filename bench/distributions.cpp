@@ -16,8 +16,8 @@ using ir::Machine;
 using ir::Real;
 using Reader = std::function<Real()>;
 
-// A particle seeds its stream once, and then makes this many values.
-constexpr std::int64_t sites = 4;
+// A particle seeds its stream once, and then makes several draws.
+std::int64_t sites_of(bool draws) { return draws ? 4 : 1; }
 
 // For a small whole number this is quicker than a conversion, which a model would not need.
 Int whole(Real x) { return bits_of(x + 0x1.8p52) - std::bit_cast<std::int64_t>(0x1.8p52); }
@@ -54,6 +54,7 @@ kernels::Kernel compile(kernels::Device& device, const Contest& contest, bool dr
   ir::Builder builder(*module.module, "kernel", ir::Control::predicated, precision);
   const ir::Value columns = argument(builder, 0, Machine::pointer);
   ir::Random random(Int(argument(builder, 1, Machine::i64)), particle(builder), 0);
+  const std::int64_t sites = sites_of(draws);
   builder.for_range(0, sites, [&](Int site) {
     std::int64_t column = 0;
     const auto next = [&] { return particle(builder) + (site * (values / sites) + values * column++); };
@@ -104,26 +105,26 @@ void race(benchmark::State& state, const Contest& contest, bool draws) {
   kernels::Array<double> memory(device, contest.parameters(engine));
   double* columns = memory.data();
   std::uint64_t seed = 0;
-  const auto launch = [&](const kernels::Kernel& kernel) {
-    queue.launch(kernel, values / sites, std::array{kernels::word(columns), ++seed});
+  const auto launch = [&](const kernels::Kernel& kernel, bool sampling) {
+    queue.launch(kernel, values / sites_of(sampling), std::array{kernels::word(columns), ++seed});
   };
   const kernels::Kernel sampler = compile(device, contest, true, Precision::f64);
   const kernels::Kernel scorer = compile(device, contest, false, Precision::f64);
   const kernels::Kernel narrow = compile(device, contest, draws, Precision::f32);
   const auto scores = [&] { return memory.read(score_column * values, values); };
-  launch(sampler);
-  launch(scorer);
+  launch(sampler, true);
+  launch(scorer, false);
   const std::vector<double> ours = scores();
 
   std::map<std::string, std::function<void()>> runners;
   for (const auto& [name, peer] : draws ? contest.samplers : contest.densities) {
     runners[name] = [&, run = peer] { run(columns, engine); };
     runners[name]();
-    if (draws) launch(scorer);
+    if (draws) launch(scorer, false);
     if (!agree(ours, scores(), draws)) return state.SkipWithError(("the answers differ from " + name + "'s").c_str());
   }
-  runners["mote"] = [&] { launch(draws ? sampler : scorer); };
-  runners["mote_f32"] = [&] { launch(narrow); };
+  runners["mote"] = [&] { launch(draws ? sampler : scorer, draws); };
+  runners["mote_f32"] = [&] { launch(narrow, draws); };
   std::map<std::string, double> times;
   for ([[maybe_unused]] auto iteration : state) {
     for (const auto& [name, run] : runners) note_time(times.try_emplace(name, ir::infinity).first->second, run);
