@@ -227,8 +227,7 @@ Distribution point_mass(std::string_view name, const std::vector<Parameter>& par
                       Bool upper) { return log_indicator((a.wide(v) <= x.wide()) ^ upper, a[v]); },
       .draw = [v](Random&, Args a) { return a.point(v).outcome(); },
       .explicable = [](const Point& x, Args) { return tests::any_number(x); },
-      .traits =
-          [v](Args a) { return Traits{a.point(v).integral() ? Domain::integer : Domain::real, true, false, v == 0}; },
+      .traits = [v](Args a) { return Traits{a.integral(v) ? Domain::integer : Domain::real, true, false, v == 0}; },
       .deterministic = true,
   };
 }

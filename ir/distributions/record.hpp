@@ -60,6 +60,7 @@ class Args {
   Real operator[](std::size_t i) const { return point(i).real(); }
   [[nodiscard]] Real wide(std::size_t i) const { return point(i).wide(); }
   [[nodiscard]] Int integer(std::size_t i) const { return point(i).integer(); }
+  [[nodiscard]] bool integral(std::size_t i) const { return std::holds_alternative<Int>(law_->arguments[i]); }
   [[nodiscard]] Point point(std::size_t i) const;
   [[nodiscard]] const Vector& vector(std::size_t i) const { return std::get<Vector>(law_->arguments[i]); }
   [[nodiscard]] const std::vector<Law>& laws(std::size_t i) const {
@@ -172,6 +173,7 @@ struct Distribution {
   // For vectors, and for laws built from others. Their formulas are given any outcome.
   std::function<Int(Args)> dimension;
   std::function<Bool(Point, Args)> explicable;
+  // These two look only at the types of the arguments, which may be placeholders.
   std::function<Traits(Args)> traits;
   std::function<std::string(Args)> malformation;
   // Needed if a law can have both atoms and a density.

@@ -239,7 +239,7 @@ void censored_relations(Args a, const Require& require) {
            "the high of Censored must be above its low, {}, but is {}",
            {a.point(1).value(), a.point(2).value()}});
   for (const std::size_t i : {1, 2}) {
-    if (!is_integer(a) || a.point(i).integral()) continue;
+    if (!is_integer(a) || a.integral(i)) continue;
     require({floor(a[i]) == a[i], i, "the ends of a censored count must be whole or infinite, but one is {}", {a[i]}});
   }
 }

@@ -77,6 +77,16 @@ TEST(Requirements, LawsThatCannotBeJoinedAreNamed) {
   EXPECT_EQ(reason("Censored(Mixture([1], [Dirac(1)]), 0, 1)"), "");
 }
 
+TEST(Requirements, TraitsNeedOnlyTheTypesOfTheArguments) {
+  const Law zero{find_distribution("Dirac"), {Int()}};
+  const Law positive{find_distribution("LogNormal"), {Real(), Real()}};
+  const Law both{find_distribution("Mixture"), {Vector(), std::vector{zero, positive}}};
+  EXPECT_EQ(domain_of(zero), Domain::integer);
+  EXPECT_EQ(domain_of(both), Domain::real);
+  EXPECT_TRUE(has_atoms(both) && has_density(both) && has_cdf(both));
+  EXPECT_EQ(malformation(both), "");
+}
+
 // Each argument in turn takes each wild value. A lane dies if that is invalid, as a kernel's would.
 TEST(Requirements, WildArgumentsAreRefusedOrGiveSoundResults) {
   for (const Group& group : reference_groups()) {
