@@ -174,6 +174,8 @@ struct While {
 struct Record {
   Identifier name;
   Expr value;
+  // Stands for a result of the model's `return`, and so gains no counters.
+  bool result = false;
 };
 
 // Each result is named: by the user, after its variable, `value` if it stands alone, and else by its text.

@@ -1,1 +1,1 @@
-mote_layer(ir mote_diagnostics mote_llvm)
+mote_layer(ir mote_frontend mote_diagnostics mote_llvm)

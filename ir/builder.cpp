@@ -19,19 +19,6 @@ std::string_view suffix_of(Machine type) {
   return suffixes[static_cast<std::size_t>(type)];
 }
 
-void describe_effects(llvm::Function& callee, Operation operation) {
-  callee.setDoesNotThrow();
-  callee.setWillReturn();
-  if (operation == Operation::load) {
-    callee.setOnlyReadsMemory();
-  } else if (is_site(operation)) {
-    callee.setOnlyAccessesInaccessibleMemory();
-  } else if (operation != Operation::store && operation != Operation::callback) {
-    callee.setDoesNotAccessMemory();
-    callee.setSpeculatable();
-  }
-}
-
 Value emit_call(Builder& builder, Operation operation, const std::string& name, Machine result,
                 const std::vector<Value>& operands) {
   llvm::SmallVector<llvm::Value*> arguments;
@@ -57,6 +44,19 @@ void mark(llvm::Instruction* instruction, std::string_view kind) {
 }
 
 }  // namespace
+
+void describe_effects(llvm::Function& callee, Operation operation) {
+  callee.setDoesNotThrow();
+  callee.setWillReturn();
+  if (operation == Operation::load) {
+    callee.setOnlyReadsMemory();
+  } else if (is_site(operation)) {
+    callee.setOnlyAccessesInaccessibleMemory();
+  } else if (operation != Operation::store && operation != Operation::callback) {
+    callee.setDoesNotAccessMemory();
+    callee.setSpeculatable();
+  }
+}
 
 Module::Module(const std::string& name)
     : context(std::make_unique<llvm::LLVMContext>()), module(std::make_unique<llvm::Module>(name, *context)) {}

@@ -136,6 +136,8 @@ class Builder {
 };
 
 Machine machine_of(const llvm::Type* type);
+// Tells LLVM what the declaration of an operation may touch.
+void describe_effects(llvm::Function& callee, Operation operation);
 
 // A variable of the generated code. `set` changes it only in the lanes that are on.
 template <class T>

@@ -66,17 +66,20 @@ struct Site {
   std::optional<Law> proposal;
   // The variable that a draw assigns, if it does so directly.
   std::string variable;
-  // The declaration whose element is observed, or is drawn because it is missing; else -1.
+  // The declaration whose element is observed, or is drawn and recorded because it is missing; else -1.
   int data = -1;
+  // An observation whose value was given by address.
+  bool given = false;
 
   // Records: reported once, at the end, rather than by `record` or as a missing value.
   bool result = false;
 
-  // Checks. The message has a `{}` for each of the first details; the rest are the values of `witnesses`.
+  // Checks. The message has a `{}` for each detail.
   Hazard hazard = Hazard::invalid_parameter;
   std::string message;
-  std::vector<std::string> witnesses;
-  // The statement that the check belongs to; `position` is that of the expression at fault.
+  // A check on an element of `data` has that element's name in front. For missing data the detail is its flat index.
+
+  // The statement that the site belongs to. The position of a check is that of the expression at fault.
   Span statement;
 };
 
@@ -90,6 +93,11 @@ struct Table {
   // Null for data that has not been given.
   std::shared_ptr<const std::vector<double>> reals;
   std::shared_ptr<const std::vector<std::int64_t>> integers;
+
+  [[nodiscard]] std::size_t size() const {
+    if (reals) return reals->size();
+    return integers ? integers->size() : 0;
+  }
 };
 
 struct Program {
@@ -112,6 +120,9 @@ struct Program {
   std::shared_ptr<const Dataset> dataset;
   std::vector<Diagnostic> warnings;
 };
+
+// For a given address that no site can have, with the nearest that one can.
+Error unknown_address(const Program& program, const std::string& address);
 
 // The operands of a site's call, by role.
 struct SiteCall {
