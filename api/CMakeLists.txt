@@ -1,0 +1,1 @@
+mote_layer(api PRIVATE mote_inference mote_io)

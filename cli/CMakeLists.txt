@@ -1,6 +1,3 @@
-if(NOT TARGET mote_api)
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -1,7 +1,4 @@
-mote_layer(kernels mote_ir PRIVATE Threads::Threads)
-if(TARGET mote_analysis)
-  target_link_libraries(mote_kernels PUBLIC mote_analysis)
-endif()
+mote_layer(kernels mote_ir mote_analysis PRIVATE Threads::Threads)
 
 # These options let the compiler vectorise the fold. None of them changes a result.
 set_source_files_properties(population/steps.cpp PROPERTIES

@@ -10,8 +10,9 @@
 #include <vector>
 
 namespace mote::ir {
+struct Module;
 struct Program;
-}
+}  // namespace mote::ir
 
 namespace mote::kernels {
 
@@ -57,5 +58,8 @@ class Simulation {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// The kernel that a Simulation would compile.
+ir::Module simulation_kernel(std::shared_ptr<const ir::Program> program);
 
 }  // namespace mote::kernels

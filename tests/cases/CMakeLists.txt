@@ -1,6 +1,3 @@
-if(NOT TARGET mote_cli)
-  return()
-endif()
 
 # passing.txt names the case files that ctest and scripts/gpu-check run.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS passing.txt)

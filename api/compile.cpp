@@ -1,0 +1,58 @@
+#include "api/compile.hpp"
+
+#include <algorithm>
+
+#include "api/stopwatch.hpp"
+#include "frontend/parser.hpp"
+#include "io/bind.hpp"
+#include "kernels/device.hpp"
+#include "kernels/simulation.hpp"
+
+namespace mote {
+
+Model Model::from_file(const std::filesystem::path& path) { return from_string(io::read_file(path), path.string()); }
+
+Model Model::from_string(std::string text, std::string name) {
+  api::Stopwatch stopwatch;
+  ast::File file = frontend::parse_file(std::make_shared<Source>(std::move(name), std::move(text)));
+  return Model(std::make_shared<Parsed>(Parsed{std::move(file), stopwatch.lap()}));
+}
+
+std::string emit(const Model& model, const Data& data, Stage stage, const RunOptions& options) {
+  if (stage == Stage::cfg || stage == Stage::ir) {
+    ir::LowerOptions lowering = api::lower_options(api::bind_data_if_any(model, data), options);
+    lowering.allow_unknown_observations = true;
+    return (stage == Stage::cfg ? ir::lower_to_cfg : ir::lower)(model.parsed().file, lowering).ir.text();
+  }
+  ir::Module kernel =
+      kernels::simulation_kernel(api::lower(model, api::lower_options(api::bind_data(model, data), options)));
+  return stage == Stage::ptx ? kernels::ptx_text(std::move(kernel)) : kernels::assembly_text(std::move(kernel));
+}
+
+namespace api {
+
+std::shared_ptr<const Dataset> bind_data(const Model& model, const Data& data) {
+  return std::make_shared<Dataset>(io::bind(model.parsed().file.data, data));
+}
+
+std::shared_ptr<const Dataset> bind_data_if_any(const Model& model, const Data& data) {
+  const auto settled = [](const DataDeclaration& declaration) {
+    return declaration.implicit || declaration.default_value;
+  };
+  return data.empty() && !std::ranges::all_of(model.parsed().file.data, settled) ? nullptr : bind_data(model, data);
+}
+
+ir::LowerOptions lower_options(std::shared_ptr<const Dataset> dataset, const RunOptions& options) {
+  if (options.max_iterations < 1) throw Error("--max-iterations must be at least 1");
+  return {.dataset = std::move(dataset),
+          .given = options.given,
+          .precision = options.precision,
+          .max_iterations = options.max_iterations};
+}
+
+std::shared_ptr<const ir::Program> lower(const Model& model, const ir::LowerOptions& options) {
+  return std::make_shared<ir::Program>(ir::lower(model.parsed().file, options));
+}
+
+}  // namespace api
+}  // namespace mote

@@ -1,0 +1,139 @@
+#include "kernels/simulation.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/expand/forward.hpp"
+#include "kernels/expand/replay.hpp"
+
+namespace mote::kernels {
+namespace {
+
+using ir::Int;
+using ir::Machine;
+
+// A replay's own two words come first, and a hot kernel leaves them unread.
+enum Argument : std::uint8_t {
+  seed_word = 2,
+  first_word,
+  numbers_word,
+  log_weights_word,
+  values_word,
+  stride_word,
+  word_count
+};
+
+Expansion expand(const Plan& plan, Build build) {
+  Expansion expansion;
+  Particle particle(plan, expansion, build, word_count);
+  ir::Builder& builder = particle.builder;
+  const auto integer = [&](Argument position) { return Int(argument(builder, position, Machine::i64)); };
+  const auto pointer = [&](Argument position) { return argument(builder, position, Machine::pointer); };
+
+  const Int place = ir::particle(builder);
+  const ir::Var<Int> number(integer(first_word) + place);
+  builder.branch(integer(numbers_word) != 0,
+                 [&] { number.set(Int(load(pointer(numbers_word), Machine::i64, place))); });
+  ir::Random random(integer(seed_word), *number, builder.integer(0));
+  const Proposals proposals = run_guide(particle, random);
+  Forward model(particle, random, proposals, {pointer(values_word), integer(stride_word), place});
+  model.run();
+  model.require_proposals_taken();
+  store(pointer(log_weights_word), place, particle.log_weight());
+  builder.finish();
+  return expansion;
+}
+
+std::vector<Word> words_of(const Batch& batch) {
+  return {batch.seed,         word(batch.first), word(batch.numbers), word(batch.log_weights),
+          word(batch.values), word(batch.stride)};
+}
+
+// Replays the particles of one seed.
+class Replayer {
+ public:
+  Replayer(const Plan& plan, std::uint64_t seed)
+      : replay(plan, expand(plan, Build::replay)),
+        output_(replay.device(), std::ssize(plan.columns()) + 1),
+        seed_(seed) {}
+
+  Replayed run(std::int64_t particle, const std::function<void(const Happening&)>& weighed = {}) {
+    return replay.run(words_of({.seed = seed_,
+                                .first = particle,
+                                .log_weights = output_.data(),
+                                .values = output_.data() + 1,
+                                .stride = 1}),
+                      weighed);
+  }
+  WeightSurvey survey(std::int64_t count) {
+    return {count, [&](std::int64_t particle, const auto& weighed) { run(particle, weighed); }};
+  }
+
+  Replay replay;
+
+ private:
+  Array<double> output_;
+  std::uint64_t seed_;
+};
+
+}  // namespace
+
+struct Simulation::State {
+  Plan plan;
+  Device& device;
+  LoadedTables tables;
+  Kernel kernel;
+
+  void compile() {
+    Expansion expansion = expand(plan, Build::hot);
+    tables = LoadedTables(plan, expansion.tables, device);
+    kernel = device.compile(std::move(expansion.module));
+  }
+};
+
+Simulation::Simulation(std::shared_ptr<const ir::Program> program, Device& device)
+    : state_(std::make_unique<State>(State{Plan(std::move(program)), device, {}, {}})) {
+  state_->compile();
+}
+
+Simulation::~Simulation() = default;
+
+const std::vector<std::string>& Simulation::columns() const { return state_->plan.columns(); }
+
+bool Simulation::is_random() const { return state_->plan.is_random(); }
+
+void Simulation::launch(Queue& queue, const Batch& batch) const {
+  std::vector<Word> words = words_of(batch);
+  words.insert(words.begin(), seed_word, 0);
+  queue.launch(state_->kernel, batch.count, state_->tables.after(std::move(words)));
+}
+
+void Simulation::resolve_fault(std::uint64_t seed, std::int64_t particle) {
+  Replayer replayer(state_->plan, seed);
+  const Replayed replayed = replayer.run(particle);
+  if (!replayed.stop || replayed.stop->note->kind != Note::Kind::outgrown) throw replayer.replay.error(replayed);
+  state_->plan.grow(state_->plan.family_of(replayed.stop->note->site), replayed.stop->indices);
+  state_->compile();
+}
+
+Error Simulation::extinction(std::uint64_t seed, std::int64_t count) const {
+  Replayer replayer(state_->plan, seed);
+  const std::optional<Happening> killer = replayer.survey(count).last_killer();
+  if (!killer) return Error("every particle has weight zero");
+  return {state_->plan.program().sites[killer->note->site].position.span,
+          fmt::format("every particle has weight zero: the last ones died at `{}`", replayer.replay.name_of(*killer))};
+}
+
+std::optional<Diagnostic> Simulation::worst_observation(std::uint64_t seed, std::int64_t count) const {
+  Replayer replayer(state_->plan, seed);
+  const std::optional<Happening> worst = replayer.survey(count).most_uneven();
+  if (!worst) return std::nullopt;
+  return Diagnostic{.severity = Severity::warning,
+                    .message = fmt::format("the weights differ most at `{}`", replayer.replay.name_of(*worst)),
+                    .span = state_->plan.program().sites[worst->note->site].position.span};
+}
+
+ir::Module simulation_kernel(std::shared_ptr<const ir::Program> program) {
+  return expand(Plan(std::move(program)), Build::hot).module;
+}
+
+}  // namespace mote::kernels
