@@ -1,1 +1,1 @@
-mote_test(inference mote_inference)
+mote_test(inference mote_inference mote_api)
