@@ -204,8 +204,13 @@ void Expander::expand_site(llvm::Instruction& instruction, Operation operation) 
   const Machine type = ir::machine_of(instruction.getType());
   if (operation == Operation::draw) bind(&instruction, builder.zero(type));
   builder.masked(call.predicate, [&] {
-    if (operation == Operation::check)
-      particle.require(Bool(call.value), {call.id, call.indices}, site_of(call).message, call.details);
+    if (operation == Operation::check) {
+      // All lanes share a loop's count, so a branch takes its test out of the work that each iteration does on masks.
+      const bool counts = site_of(call).hazard == ir::Hazard::iteration_limit;
+      builder.branch(counts ? builder.any(!Bool(call.value)) : true, [&] {
+        particle.require(Bool(call.value), {call.id, call.indices}, site_of(call).message, call.details);
+      });
+    }
     if (operation == Operation::factor) weigh(call, Real(call.value));
     if (operation == Operation::condition)
       weigh(call, builder.real(select(Bool(call.value), Real(0), Real(-ir::infinity))));
