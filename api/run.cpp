@@ -17,6 +17,7 @@ Result run(const Model& model, const Data& data, const RunOptions& options) {
 
   api::Stopwatch stopwatch;
   const auto program = api::lower(model, api::lower_options(dataset, options));
+  ir::require_proper(*program, "importance sampling");
   kernels::Simulation simulation(program, device);
   const double compile = model.parsed().seconds + stopwatch.lap();
   Result result = inference::importance(simulation, device, settled);

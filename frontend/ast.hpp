@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "frontend/language.hpp"
+
 namespace mote::ast {
 
 struct Expression;
@@ -210,6 +212,13 @@ struct File {
   std::vector<Function> functions;
   Function model;
   std::optional<Function> guide;
+
+  Language language = Language::mote;
+  // False if the model may leave out normalising constants.
+  bool has_evidence = true;
+  // The statements of the model that start at this offset of the source or later never change the weight.
+  std::optional<std::uint32_t> predictive_from;
+  std::vector<Diagnostic> warnings;
 };
 
 }  // namespace mote::ast

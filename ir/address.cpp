@@ -44,7 +44,7 @@ std::string Address::text(std::span<const std::int64_t> values, const Dataset* d
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const auto* labels = labels_of(indices[i], dataset);
     const bool labelled = labels != nullptr && values[i] >= 0 && values[i] < std::ssize(*labels);
-    text += labelled ? (*labels)[values[i]] : std::to_string(values[i]);
+    text += labelled ? (*labels)[values[i]] : std::to_string(values[i] + indices[i].origin);
     text += pieces[i + 1];
   }
   return text;
@@ -57,7 +57,7 @@ std::optional<std::vector<std::int64_t>> Address::match(std::string_view text, c
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const auto value = take_index(text, labels_of(indices[i], dataset), pieces[i + 1]);
     if (!value) return std::nullopt;
-    values.push_back(*value);
+    values.push_back(std::max(*value, INT64_MIN + indices[i].origin) - indices[i].origin);
   }
   return text.empty() ? std::optional(values) : std::nullopt;
 }

@@ -16,6 +16,8 @@ struct AddressIndex {
   std::string labels;
   // The values [low, high) that it stays within in a live particle, where the lowering knows them.
   std::optional<std::pair<std::int64_t, std::int64_t>> range;
+  // What the text adds to the value.
+  std::int64_t origin = 0;
 };
 
 struct Address {

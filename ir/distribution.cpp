@@ -136,6 +136,9 @@ std::string malformation(const Law& law) {
     if (parts == nullptr) continue;
     if (parts->empty()) return fmt::format("{} needs at least one distribution", law.family->name);
     for (const Law& part : *parts) {
+      if (part.family->improper) {
+        return fmt::format("{} is improper, so it cannot be part of {}", part.family->name, law.family->name);
+      }
       if (std::string reason = malformation(part); !reason.empty()) return reason;
     }
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ir/flatten.hpp"
 #include "ir/lowering/interpreter.hpp"
 #include "ir/region.hpp"
@@ -31,7 +33,11 @@ Program lower_to_cfg(const ast::File& file, const LowerOptions& options) {
   const Routines routines(file);
   LoopLayouts layouts;
   for (int pass = 0; pass < most_passes; ++pass) {
-    Program program{.precision = options.precision, .declarations = file.data, .dataset = options.dataset};
+    Program program{.precision = options.precision,
+                    .language = file.language,
+                    .declarations = file.data,
+                    .dataset = options.dataset,
+                    .warnings = file.warnings};
     layouts.grown.reset();
     std::set<std::string> given_used;
     const auto emit = [&](const Routine& entry, bool in_guide) {
@@ -44,6 +50,9 @@ Program lower_to_cfg(const ast::File& file, const LowerOptions& options) {
     if (routines.guide) program.guide = emit(*routines.guide, true);
     if (!layouts.grown) {
       require_given_used(program, options, given_used);
+      program.has_evidence = file.has_evidence && std::ranges::none_of(program.sites, [](const Site& site) {
+                               return site.operation == Operation::draw && site.law.family->improper;
+                             });
       return program;
     }
   }

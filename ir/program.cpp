@@ -1,7 +1,9 @@
 #include "ir/program.hpp"
 
+#include <fmt/format.h>
 #include <llvm/IR/Instructions.h>
 
+#include <algorithm>
 #include <mote/suggestion.hpp>
 
 namespace mote::ir {
@@ -64,6 +66,20 @@ std::vector<Value> operands_of(const Law& law) {
   std::vector<Value> operands;
   map_operands(law, [&](Value operand) { return operands.emplace_back(operand); });
   return operands;
+}
+
+const Site* improper_draw(const Program& program) {
+  const auto found = std::ranges::find_if(program.sites, [](const Site& site) {
+    return site.operation == Operation::draw && (site.proposal ? *site.proposal : site.law).family->improper;
+  });
+  return found == program.sites.end() ? nullptr : &*found;
+}
+
+void require_proper(const Program& program, std::string_view method) {
+  if (const Site* site = improper_draw(program)) {
+    throw Error(site->position.span,
+                fmt::format("this has no proper prior for {} to draw from; use --method temper", method));
+  }
 }
 
 Value emit_site(Builder& builder, Operation operation, const SiteCall& call, Machine result) {

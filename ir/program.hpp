@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/language.hpp"
 #include "ir/address.hpp"
 #include "ir/builder.hpp"
 #include "ir/distribution.hpp"
@@ -71,6 +72,10 @@ struct Site {
   // An observation whose value was given by address.
   bool given = false;
 
+  // Whether the site comes after all that weighs the particle, as Stan's generated quantities do. Such a draw is no
+  // part of the posterior that a sampler explores.
+  bool predictive = false;
+
   // Records: reported once, at the end, rather than by `record` or as a missing value.
   bool result = false;
 
@@ -105,6 +110,9 @@ struct Program {
   llvm::Function* model = nullptr;
   llvm::Function* guide = nullptr;
   Precision precision = Precision::f64;
+  ast::Language language = ast::Language::mote;
+  // False if a prior is improper or constants may be left out, so that the mean weight is no evidence.
+  bool has_evidence = true;
 
   std::vector<Site> sites;
   std::vector<Construct> constructs;
@@ -123,6 +131,11 @@ struct Program {
 
 // For a given address that no site can have, with the nearest that one can.
 Error unknown_address(const Program& program, const std::string& address);
+
+// The first draw from an improper law that has no proposal, or null.
+const Site* improper_draw(const Program& program);
+// Throws if there is one, since `method`, such as "importance sampling", would have to sample it.
+void require_proper(const Program& program, std::string_view method);
 
 // The operands of a site's call, by role.
 struct SiteCall {

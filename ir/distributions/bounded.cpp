@@ -37,6 +37,32 @@ Distribution uniform() {
   };
 }
 
+Real point_inside(Random& random, Args a) {
+  const Real u = random.uniform();
+  const Real centred = fma(u, 4, -2);
+  const Real above = select(a[1] < infinity, fma(u, a[1] - a[0], a[0]), a[0] + exp(centred));
+  const Real x = select(a[0] > -infinity, above, select(a[1] < infinity, a[1] - exp(centred), centred));
+  return select(x > a[0], select(x < a[1], x, just_below(a[1])), just_above(a[0]));
+}
+
+Distribution flat() {
+  return {
+      .name = "Flat",
+      .parameters = {{"low", any_real}, {"high", any_real}},
+      .summary =
+          "An improper prior, with density 1 between its ends, which may be infinite. It needs `low < high`. It cannot "
+          "be sampled, so a model that draws from it needs tempering, and has no evidence.",
+      .relations =
+          [](Args a, const Require& require) {
+            require({a[0] < a[1], 1, "the upper bound must be above the lower, {}, but is {}", {a[0], a[1]}});
+          },
+      .bounds = [](Args a) { return Bounds{a[0], a[1]}; },
+      .log_density = [](Real x, Args a) { return log_indicator(x >= a[0] && x <= a[1], x); },
+      .draw = point_inside,
+      .improper = true,
+  };
+}
+
 Distribution beta() {
   return {
       .name = "Beta",
@@ -93,6 +119,6 @@ Distribution von_mises() {
 
 }  // namespace
 
-std::vector<Distribution> bounded_distributions() { return {uniform(), beta(), von_mises()}; }
+std::vector<Distribution> bounded_distributions() { return {uniform(), flat(), beta(), von_mises()}; }
 
 }  // namespace mote::ir

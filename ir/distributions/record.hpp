@@ -180,6 +180,8 @@ struct Distribution {
   std::function<Real(Point, Args)> log_atom;
   std::function<Real(Args)> log_mass;
   bool deterministic = false;
+  // Its mass is not 1, so `draw` gives only some point of the support, from which a search may start.
+  bool improper = false;
 };
 
 // The table's sections, each in a source file of its own.

@@ -195,6 +195,7 @@ TEST_P(Distributions, MatchTheirReferencesAndTheirDraws) {
 TEST(Table, HasReferencesForEveryRecord) {
   const std::vector<Group> groups = reference_groups();
   for (const Distribution* family : distributions()) {
+    if (family->improper) continue;
     EXPECT_TRUE(std::ranges::any_of(groups, [&](const Group& group) {
       return group.cases[0].text.written.starts_with(std::string(family->name) + "(");
     })) << family->name;
