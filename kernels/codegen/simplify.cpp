@@ -120,7 +120,8 @@ void merge_repeats(llvm::Function& function) { run_pass(function, llvm::createEa
 void clean_up(llvm::Module& module) {
   llvm::legacy::PassManager passes;
   passes.add(llvm::createEarlyCSEPass());
-  passes.add(llvm::createCFGSimplificationPass());
+  // A branch here skips work that no lane wants, so it must not become a select.
+  passes.add(llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
   passes.add(llvm::createInstructionCombiningPass());
   passes.run(module);
 }
