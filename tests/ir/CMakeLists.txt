@@ -1,0 +1,1 @@
+mote_test(ir mote_kernels mote_test_programs)
