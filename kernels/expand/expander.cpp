@@ -126,8 +126,7 @@ void Expander::rewrite(const ir::Branch& guard) {
   llvm::Value* predicate = operand(guard.condition, 0);
   Split parts;
   split(predicate, parts);
-  const Bool wanted = parts.varying.constant() ? parts.varying : builder.any(parts.varying && particle.live());
-  copy_branch(guard, builder.boolean(parts.shared && wanted),
+  copy_branch(guard, builder.any(parts.shared && parts.varying && (parts.varying.constant() ? true : particle.live())),
               [&](const ir::Region& arm) { assuming(predicate, [&] { rewrite(arm); }); });
 }
 
@@ -145,7 +144,8 @@ void Expander::rewrite(const ir::Loop& loop) {
       const auto* compare = parts.shared.emitted() ? llvm::dyn_cast<llvm::ICmpInst>(parts.shared.ir()) : nullptr;
       const bool fixed = compare != nullptr && llvm::isa<llvm::Constant>(compare->getOperand(1)) &&
                          parts.varying.constant() && counts_from_constant(loop, *compare);
-      return fixed ? parts.shared && parts.varying : parts.shared && builder.any(parts.varying && particle.live());
+      const Bool again = parts.shared && parts.varying;
+      return fixed ? again : builder.any(again && particle.live());
     };
     copy_loop(loop, test, [&] { assuming(predicate, [&] { rewrite(loop.body); }); });
   }

@@ -40,7 +40,8 @@ class Expander : public ir::Rewriter {
   const Plan& plan;
 
  private:
-  // A predicate as the conjunction of what all particles share and of the rest.
+  // A predicate as the conjunction of what all particles share and of the rest. The shared part can still be wrong
+  // in a lane that the rest switches off, which may have overwritten an array that it is read from.
   struct Split {
     ir::Bool shared = true;
     ir::Bool varying = true;

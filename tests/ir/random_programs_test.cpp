@@ -20,13 +20,16 @@ constexpr std::int64_t particles = 128;
 // Each particle's log weight and the values that it has.
 std::vector<Evaluation> simulate(const ast::File& file, int width) {
   kernels::Device device(DeviceKind::cpu, 1, {.width = width});
-  kernels::Simulation simulation(std::make_shared<ir::Program>(ir::lower(file, {.dataset = std::make_shared<Dataset>()})), device);
+  kernels::Simulation simulation(
+      std::make_shared<ir::Program>(ir::lower(file, {.dataset = std::make_shared<Dataset>()})), device);
   kernels::Queue queue(device);
   for (;;) {
     const std::vector<std::string> columns = simulation.columns();
     const kernels::Array<double> weights(device, particles);
     const kernels::Array<double> values(device, particles * std::ssize(columns));
-    simulation.launch(queue, {.seed = 7, .count = particles, .log_weights = weights.data(), .values = values.data(), .stride = particles});
+    simulation.launch(
+        queue,
+        {.seed = 7, .count = particles, .log_weights = weights.data(), .values = values.data(), .stride = particles});
 
     // Only the first fault is replayed, since that takes a compilation. It may be a table that has to grow.
     const std::vector<double> log_weights = weights.read();
@@ -43,7 +46,8 @@ std::vector<Evaluation> simulate(const ast::File& file, int width) {
     for (std::int64_t i = 0; i < particles; ++i) {
       runs[i].log_weight = log_weights[i];
       for (std::int64_t column = 0; column < std::ssize(columns); ++column) {
-        if (const double value = values.data()[column * particles + i]; !std::isnan(value)) runs[i].values[columns[column]] = value;
+        if (const double value = values.data()[column * particles + i]; !std::isnan(value))
+          runs[i].values[columns[column]] = value;
       }
     }
     return runs;
@@ -60,7 +64,8 @@ TEST_P(RandomPrograms, KernelsAgreeWithTheEvaluator) {
   const std::vector<Evaluation> wide = simulate(file, 0);
   for (std::int64_t i = 0; i < particles; ++i) {
     SCOPED_TRACE(i);
-    const Evaluation expected = evaluate(file, [&](const std::string& address) { return narrow[i].values.at(address); });
+    const Evaluation expected =
+        evaluate(file, [&](const std::string& address) { return narrow[i].values.at(address); });
     ASSERT_EQ(std::isnan(narrow[i].log_weight), std::isnan(expected.log_weight));
     ASSERT_EQ(std::isnan(wide[i].log_weight), std::isnan(expected.log_weight));
     if (std::isnan(expected.log_weight)) continue;

@@ -65,7 +65,9 @@ Value builtin(const std::string& name, std::vector<Value> x) {
   };
   const auto add = [&](double sum, std::size_t i) { return sum + x[0].items[i].number; };
   if (name == "sum") return {total(add)};
-  if (name == "dot") return {total([&](double sum, std::size_t i) { return std::fma(x[0].items[i].number, x[1].items[i].number, sum); })};
+  if (name == "dot")
+    return {
+        total([&](double sum, std::size_t i) { return std::fma(x[0].items[i].number, x[1].items[i].number, sum); })};
   if (name == "abs") return {std::abs(x[0].number)};
   if (name == "floor") return {std::floor(x[0].number)};
   if (name == "min") return {std::min(x[0].number, x[1].number)};
@@ -74,7 +76,8 @@ Value builtin(const std::string& name, std::vector<Value> x) {
   if (name == "fst" || name == "snd") return x[0].items[name == "snd" ? 1 : 0];
   if (name == "log_density") {
     const double sd = x[0].items[1].number;
-    return {-0.5 * std::pow((x[1].number - x[0].items[0].number) / sd, 2) - std::log(sd * std::sqrt(2 * std::numbers::pi))};
+    return {-0.5 * std::pow((x[1].number - x[0].items[0].number) / sd, 2) -
+            std::log(sd * std::sqrt(2 * std::numbers::pi))};
   }
   if (name == "cumsum") {
     total(add);
@@ -89,7 +92,8 @@ Value builtin(const std::string& name, std::vector<Value> x) {
 
 class Evaluator {
  public:
-  Evaluator(const ast::File& file, const std::function<double(const std::string&)>& drawn) : file_(file), drawn_(drawn) {}
+  Evaluator(const ast::File& file, const std::function<double(const std::string&)>& drawn)
+      : file_(file), drawn_(drawn) {}
 
   Evaluation run() {
     try {
@@ -118,15 +122,22 @@ class Evaluator {
   Value value(const ast::Name& name) { return variables_.at(name.text); }
   Value value(const ast::List& list) { return {.items = values(list.items)}; }
   Value value(const ast::Tuple& tuple) { return {.items = values(tuple.parts), .pair = true}; }
-  Value value(const ast::Lambda& lambda) { return {.lambda = &lambda, .captured = std::make_shared<Variables>(variables_)}; }
-  Value value(const ast::Conditional& choice) { return value(holds(choice.condition) ? choice.then : choice.otherwise); }
+  Value value(const ast::Lambda& lambda) {
+    return {.lambda = &lambda, .captured = std::make_shared<Variables>(variables_)};
+  }
+  Value value(const ast::Conditional& choice) {
+    return value(holds(choice.condition) ? choice.then : choice.otherwise);
+  }
   Value value(const ast::Unary& unary) {
-    return {unary.op == ast::UnaryOperator::negate ? -value(unary.operand).number : static_cast<double>(!holds(unary.operand))};
+    return {unary.op == ast::UnaryOperator::negate ? -value(unary.operand).number
+                                                   : static_cast<double>(!holds(unary.operand))};
   }
 
   Value value(const ast::Binary& binary) {
-    if (binary.op == ast::BinaryOperator::logical_and) return {static_cast<double>(holds(binary.left) && holds(binary.right))};
-    if (binary.op == ast::BinaryOperator::logical_or) return {static_cast<double>(holds(binary.left) || holds(binary.right))};
+    if (binary.op == ast::BinaryOperator::logical_and)
+      return {static_cast<double>(holds(binary.left) && holds(binary.right))};
+    if (binary.op == ast::BinaryOperator::logical_or)
+      return {static_cast<double>(holds(binary.left) || holds(binary.right))};
     const Value left = value(binary.left);
     return by_element(left, value(binary.right), [&](double a, double b) { return arithmetic(binary.op, a, b); });
   }
@@ -149,7 +160,8 @@ class Evaluator {
       for (std::size_t i = position(array, low.number, 1); i < end; ++i) picked.push_back(i);
       return {picked, true};
     }
-    for (const Value& index : low.items.empty() ? std::vector{low} : low.items) picked.push_back(position(array, index.number));
+    for (const Value& index : low.items.empty() ? std::vector{low} : low.items)
+      picked.push_back(position(array, index.number));
     return {picked, !low.items.empty()};
   }
 
@@ -164,10 +176,12 @@ class Evaluator {
   Value value(const ast::Call& call) {
     const std::string& name = std::get<ast::Name>(call.callee->node).text;
     std::vector<Value> arguments;
-    std::ranges::transform(call.arguments, std::back_inserter(arguments), [&](const ast::Argument& one) { return value(one.value); });
+    std::ranges::transform(call.arguments, std::back_inserter(arguments),
+                           [&](const ast::Argument& one) { return value(one.value); });
     if (name == "factor") evaluation_.log_weight += arguments[0].number;
     if (name == "condition" && arguments[0].number == 0) throw Stop(-INFINITY);
-    const auto function = std::ranges::find(file_.functions, name, [](const ast::Function& one) { return one.name.text; });
+    const auto function =
+        std::ranges::find(file_.functions, name, [](const ast::Function& one) { return one.name.text; });
     if (function == file_.functions.end() && !variables_.contains(name)) return builtin(name, arguments);
 
     const Value closure = function == file_.functions.end() ? variables_.at(name) : Value();
@@ -175,7 +189,8 @@ class Evaluator {
     Variables caller = std::exchange(variables_, closure.captured ? *closure.captured : Variables());
     for (std::size_t i = 0; i < parameters.size(); ++i) variables_[parameters[i].text] = arguments[i];
     ++calls_;
-    const std::optional<Value> result = closure.lambda != nullptr ? value(closure.lambda->body) : execute(function->body);
+    const std::optional<Value> result =
+        closure.lambda != nullptr ? value(closure.lambda->body) : execute(function->body);
     --calls_;
     variables_ = std::move(caller);
     return result.value_or(Value());
@@ -205,7 +220,8 @@ class Evaluator {
   }
 
   // Each returns what a `return` gave, if one ran.
-  std::optional<Value> iterate(std::int64_t first, const std::function<bool(std::int64_t)>& again, const ast::Block& body) {
+  std::optional<Value> iterate(std::int64_t first, const std::function<bool(std::int64_t)>& again,
+                               const ast::Block& body) {
     std::optional<Value> result;
     for (counters_.push_back(first); !result && again(counters_.back()); ++counters_.back()) result = execute(body);
     counters_.pop_back();
@@ -221,12 +237,16 @@ class Evaluator {
 
   std::optional<Value> execute(const ast::Statement& statement) {
     const auto& node = statement.node;
-    if (const auto* branch = std::get_if<ast::If>(&node)) return execute(holds(branch->condition) ? branch->then : branch->otherwise);
-    if (const auto* loop = std::get_if<ast::While>(&node)) return iterate(0, [&](std::int64_t) { return holds(loop->condition); }, loop->body);
+    if (const auto* branch = std::get_if<ast::If>(&node))
+      return execute(holds(branch->condition) ? branch->then : branch->otherwise);
+    if (const auto* loop = std::get_if<ast::While>(&node))
+      return iterate(0, [&](std::int64_t) { return holds(loop->condition); }, loop->body);
     if (const auto* loop = std::get_if<ast::For>(&node)) {
       const double low = loop->low ? value(loop->low).number : 0;
       const double high = value(loop->high).number;
-      const auto again = [&](std::int64_t i) { return (variables_[loop->variable.text].number = static_cast<double>(i)) < high; };
+      const auto again = [&](std::int64_t i) {
+        return (variables_[loop->variable.text].number = static_cast<double>(i)) < high;
+      };
       return iterate(static_cast<std::int64_t>(low), again, loop->body);
     }
     if (const auto* leave = std::get_if<ast::Return>(&node)) {
@@ -240,7 +260,8 @@ class Evaluator {
     if (const auto* declare = std::get_if<ast::Declare>(&node)) {
       variables_[declare->name.text].items.assign(static_cast<std::size_t>(value(declare->sizes[0]).number), {});
     }
-    if (const auto* draw = std::get_if<ast::Draw>(&node)) assign(draw->target, {drawn_(counted(std::get<ast::Name>(draw->target->node).text))});
+    if (const auto* draw = std::get_if<ast::Draw>(&node))
+      assign(draw->target, {drawn_(counted(std::get<ast::Name>(draw->target->node).text))});
     return std::nullopt;
   }
 
@@ -254,6 +275,8 @@ class Evaluator {
 
 }  // namespace
 
-Evaluation evaluate(const ast::File& file, const std::function<double(const std::string&)>& drawn) { return Evaluator(file, drawn).run(); }
+Evaluation evaluate(const ast::File& file, const std::function<double(const std::string&)>& drawn) {
+  return Evaluator(file, drawn).run();
+}
 
 }  // namespace mote::testing
