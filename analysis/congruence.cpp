@@ -75,7 +75,8 @@ int Congruence::number(int node) {
   const Node& made = flow_[node];
   if (passes_on(made.op)) return seen(made[0], node);
   if (made.op == Op::phi) return number_phi(node);
-  Key key{static_cast<int>(made.op), made.op == Op::constant ? 0 : static_cast<int>(made.kind), depths_[node]};
+  Key key{static_cast<int>(made.op), made.op == Op::constant ? 0 : static_cast<int>(made.kind),
+          made.op == Op::table ? 0 : depths_[node]};
   const std::size_t first = key.size();
   if (const Event* draw = flow_.draw_at(node)) {
     key.push_back(draw->family);
@@ -87,6 +88,7 @@ int Congruence::number(int node) {
   } else if (made.op < Op::size) {
     key.push_back(node);
   } else {
+    if (made.op == Op::promise) key.push_back(flow_.promises[made.id].low_open ? 1 : 0);
     for (const int operand : made.operands) {
       if (operand != none) key.push_back(seen(operand, node));
     }

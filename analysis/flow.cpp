@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "ir/hints.hpp"
 #include "ir/math.hpp"
 #include "ir/region.hpp"
 
@@ -212,6 +213,12 @@ class Numbering {
     const auto operand = [&](unsigned i) { return number(instruction->getOperand(i)); };
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) {
       visit_call(*call);
+    } else if (const llvm::MDNode* promise = instruction->getMetadata(ir::marks::promise)) {
+      const auto part = [&](unsigned i) {
+        return *constant_of(llvm::mdconst::extract<llvm::Constant>(promise->getOperand(i)));
+      };
+      add(instruction, Op::promise, list(operand(0)), static_cast<int>(flow_.promises.size()));
+      flow_.promises.push_back({part(0), part(1), false, part(2) != 0, part(2) != 0});
     } else if (const auto* comparison = llvm::dyn_cast<CmpInst>(instruction)) {
       const auto [op, negated] = relation_of(comparison->getPredicate());
       const int relation = add(instruction, op, list(operand(0), operand(1)));
@@ -357,6 +364,20 @@ std::vector<int> Flow::conjuncts(int predicate, std::size_t most) const {
 
 const Event* Flow::draw_at(int node) const {
   return nodes[node].op == Op::site && events[nodes[node].id].draws() ? &events[nodes[node].id] : nullptr;
+}
+
+int Flow::unsorted(int node) const {
+  const bool marks =
+      nodes[node].op == Op::set && llvm::cast<Instruction>(nodes[node].value)->hasMetadata(ir::marks::sorted);
+  return marks && nodes[nodes[node][0]].op == Op::phi ? nodes[nodes[node][0]][0] : none;
+}
+
+std::string Flow::function_name(int node) const {
+  const auto* instruction = llvm::cast<Instruction>(nodes[node].value);
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
+  if (call == nullptr) return instruction->getOpcodeName();
+  if (ir::operation_of(call) == Operation::math) return std::string(ir::math_name(call));
+  return call->getCalledFunction()->getName().split('.').second.split('.').first.str();
 }
 
 std::optional<Span> Flow::span_of(int node) const {

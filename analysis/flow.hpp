@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/operator.hpp"
+#include "analysis/interval.hpp"
 #include "ir/program.hpp"
 
 namespace mote::analysis {
@@ -111,6 +111,7 @@ class Flow {
   std::vector<Node> nodes;
   std::vector<Cycle> loops;
   std::vector<Event> events;
+  std::vector<Interval> promises;
   Range model;
   Range guide;
 
@@ -132,6 +133,10 @@ class Flow {
   [[nodiscard]] int number(const Event& event) const { return nodes[event.node].id; }
   // The event of a draw's node, or else null.
   [[nodiscard]] const Event* draw_at(int node) const;
+  // For the write that ends a `sort`, at the last index: the array before it was sorted. Else none.
+  [[nodiscard]] int unsorted(int node) const;
+  // Such as "exp", for a node that is a call or an instruction without an operator of its own.
+  [[nodiscard]] std::string function_name(int node) const;
   // The text of a comparison or rounding that the user wrote.
   [[nodiscard]] std::optional<Span> span_of(int node) const;
 

@@ -133,6 +133,7 @@ class Interpreter {
       case Op::constant: return Interval::point(made.constant);
       case Op::opaque: return representable(made, Interval::anything(), options_.arithmetic);
       case Op::size: return whole(meet({0, infinity}, range_of(flow_.program, flow_.program.sizes[made.id])));
+      case Op::promise: return options_.arithmetic == Arithmetic::exact ? flow_.promises[made.id] : operand(0);
       case Op::get: return read(made);
       case Op::def: return at(made[0], made[1]);
       case Op::select: return join(at(made[1], made[0]), at(made[2], made[0], false));

@@ -11,7 +11,7 @@ namespace mote::analysis {
 enum class Claim : std::uint8_t {
   // A check's condition holds.
   holds,
-  // A factor, a reported value or an observed value is not NaN, nor is a factor +inf.
+  // A factor, or a value that is reported, observed or rounded, is not NaN; nor is a factor +inf.
   defined,
   // An observation that is reached can have a positive density.
   possible,
@@ -53,6 +53,9 @@ inline bool proposal_can_cover(const Event& draw, bool reverse) {
 inline int support_test(const Event& event) { return event.has_law() ? event.in_support : event.value; }
 
 // What `defined` asks to be a number.
-inline int defined_value(const Event& event) { return event.has_law() ? event.outcome : event.value; }
+inline int defined_value(const Event& event) {
+  if (event.is(ir::Operation::check)) return event.details[0];
+  return event.has_law() ? event.outcome : event.value;
+}
 
 }  // namespace mote::analysis

@@ -25,6 +25,8 @@ enum class Op : std::uint8_t {
   get,
   // (handle, index, value, predicate)
   set,
+  // (value): the same value, which over the reals lies in Flow::promises[id], though its code does not show that.
+  promise,
   // (value, predicate)
   def,
 

@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_set>
 
+#include "analysis/tables.hpp"
+
 namespace mote::analysis {
 
 std::vector<int> inputs_of(const Flow& flow, int node) {
@@ -12,6 +14,29 @@ std::vector<int> inputs_of(const Flow& flow, int node) {
   std::vector<int> inputs;
   std::ranges::copy_if(made.operands, std::back_inserter(inputs), [](int operand) { return operand != none; });
   return inputs;
+}
+
+std::vector<int> neighbourhood(std::vector<int> roots, std::size_t most,
+                               const std::function<std::vector<int>(int)>& inputs) {
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    for (const int input : inputs(roots[i])) {
+      if (roots.size() < most && std::ranges::find(roots, input) == roots.end()) roots.push_back(input);
+    }
+  }
+  return roots;
+}
+
+std::vector<int> nearest_inputs(const Flow& flow, const std::vector<int>& roots) {
+  constexpr std::size_t most_visits = 200;
+  std::vector<int> found = neighbourhood(roots, most_visits, [&](int node) { return inputs_of(flow, node); });
+  std::erase_if(found, [&](int node) {
+    const int storage = flow[node].op == Op::get ? flow[flow[node][0]].storage : none;
+    const bool open_data =
+        storage != none && flow[storage].op == Op::table && !known_length(flow.program.tables[flow[storage].id]);
+    return flow[node].op != Op::site && flow[node].op != Op::size && !open_data;
+  });
+  std::ranges::sort(found, std::greater());
+  return found;
 }
 
 std::vector<bool> spread(const Flow& flow, const std::vector<int>& sources,

@@ -33,6 +33,13 @@ class Provenance {
 // The nodes that `node` is computed from, leaving aside the predicate of an assignment.
 std::vector<int> inputs_of(const Flow& flow, int node);
 
+// Up to `most` of the nodes that lead to `roots` by `inputs`, breadth first and starting with the roots.
+std::vector<int> neighbourhood(std::vector<int> roots, std::size_t most,
+                               const std::function<std::vector<int>(int)>& inputs);
+
+// The draws, sizes and reads of data without values that lie nearest to `roots`, latest first.
+std::vector<int> nearest_inputs(const Flow& flow, const std::vector<int>& roots);
+
 // Marks what is computed from the `sources`, where `inputs` lists the nodes that one depends on.
 std::vector<bool> spread(const Flow& flow, const std::vector<int>& sources,
                          const std::function<std::vector<int>(int)>& inputs);

@@ -40,6 +40,9 @@ struct Command {
 };
 
 Command run_command();
+Command check_command();
+Command graph_command();
+Command query_command();
 Command density_command();
 Command emit_command();
 

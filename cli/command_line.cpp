@@ -85,7 +85,7 @@ void take_options(const CLI::App& app, const Command& command) {
 }  // namespace
 
 Outcome dispatch(const std::vector<Command>& commands, std::vector<std::string> arguments) {
-  CLI::App root("mote compiles a probabilistic program and samples its posterior.", "mote");
+  CLI::App root("mote compiles a probabilistic program, checks it and samples its posterior.", "mote");
   root.formatter(std::make_shared<HelpLayout>());
   root.get_formatter()->label("SUBCOMMAND", "COMMAND");
   root.get_formatter()->label("Positionals", "Arguments");
@@ -98,7 +98,7 @@ Outcome dispatch(const std::vector<Command>& commands, std::vector<std::string> 
     examples.push_back(command.examples.front());
   }
   root.footer(examples_text(examples) +
-              "\n\nExit status: 0 done, 1 an error, 3 a result that its own diagnostics do not trust.");
+              "\n\nExit status: 0 done, 1 an error, 2 findings, 3 a result that its own diagnostics do not trust.");
 
   std::ranges::reverse(arguments);
   try {

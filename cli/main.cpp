@@ -12,7 +12,9 @@ Outcome failure(std::string message) { return {.warnings = {std::move(message)},
 
 Outcome outcome_of(std::vector<std::string> arguments) {
   try {
-    return dispatch({run_command(), density_command(), emit_command()}, std::move(arguments));
+    return dispatch(
+        {run_command(), check_command(), graph_command(), query_command(), density_command(), emit_command()},
+        std::move(arguments));
   } catch (const Error& error) {
     return failure(error.what());
   } catch (const std::bad_alloc&) {

@@ -196,6 +196,17 @@ Bool in_support(const Law& law, const Outcome& x) {
   return point.real() > bounds.low && point.real() < bounds.high;
 }
 
+Bool observable(const Law& law, const Outcome& x) {
+  const Distribution& family = *law.family;
+  const Args args(law);
+  const Point point = point_of(law, x);
+  if (family.observable) return args.builder().boolean(family.observable(point, args));
+  if (!is_plain(family) || family.domain == Domain::integer) return in_support(law, x);
+  const Bounds bounds = exact_bounds(law);
+  return in_range(family, point) &&
+         (family.bounds ? point.real() >= bounds.low && point.real() <= bounds.high : Bool(true));
+}
+
 Bool explicable(const Law& law, const Outcome& x) {
   const Distribution& family = *law.family;
   const Point point = point_of(law, x);

@@ -37,6 +37,8 @@ void draw_limits(const Law& law, const Require& require);
 Bounds bounds_of(const Law& law);
 // Open for a continuous draw, and the exact set for a discrete one, also where `p` is 0 or 1.
 Bool in_support(const Law& law, const Outcome& x);
+// Whether an observed `x` has a positive density, which it may also have on an edge that no draw lands on.
+Bool observable(const Law& law, const Outcome& x);
 // Whether the family has any arguments under which `x` has a positive density.
 Bool explicable(const Law& law, const Outcome& x);
 

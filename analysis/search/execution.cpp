@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/search/folding.hpp"
 #include "analysis/search/inputs.hpp"
 #include "analysis/search/outcomes.hpp"
 #include "analysis/tables.hpp"
@@ -18,24 +19,6 @@ constexpr double exact_integers = 0x1p53;
 // Failures in a row, without getting further, before a run chooses older inputs again; and before it gives up.
 constexpr int local_retries = 6;
 constexpr int most_retries = 30;
-
-// The inputs nearest to `roots`, latest first.
-std::vector<int> causes_of(const Flow& flow, const std::vector<int>& roots) {
-  constexpr int most_visits = 200;
-  std::vector<int> causes;
-  std::vector<int> seen = roots;
-  for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
-    const Node& node = flow[seen[i]];
-    const int storage = node.op == Op::get ? flow[node[0]].storage : none;
-    const bool open_data = storage != none && flow[storage].op == Op::table && !flow.program.dataset;
-    if (node.op == Op::site || node.op == Op::size || open_data) causes.push_back(seen[i]);
-    for (const int input : inputs_of(flow, seen[i])) {
-      if (std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
-    }
-  }
-  std::ranges::sort(causes, std::greater());
-  return causes;
-}
 
 class Execution {
  public:
@@ -138,8 +121,10 @@ class Execution {
       case Op::array: return allocate(node, values_[made[0]], values_[made[1]] != 0);
       case Op::get: values_[node] = read(flow_[made[0]].storage, values_[made[1]]); break;
       case Op::set: write(made); break;
-      default: return false;
+      case Op::promise: values_[node] = values_[made[0]]; break;
+      default: values_[node] = fold_operands(made);
     }
+    if (steps_ > trial_.most_steps) return false;
     return inputs_.valid() || fail({node}, node);
   }
 
@@ -159,6 +144,13 @@ class Execution {
       result *= 1 + trial_.rounding_noise * (2 * chooser_.uniform() - 1);
     }
     return result;
+  }
+
+  double fold_operands(const Node& made) {
+    std::vector<double> operands;
+    for (const int operand : made.operands) operands.push_back(operand != none ? values_[operand] : 0);
+    steps_ += cost_of_folding(made);
+    return steps_ <= trial_.most_steps ? fold(made, operands) : ir::not_a_number;
   }
 
   bool run_loop(const Cycle& loop) {
@@ -239,7 +231,7 @@ class Execution {
     furthest_ = std::max(furthest_, progress_);
     if (!trial_.retry || following_ || stopped_ || failures_ > most_retries || steps_ > trial_.most_steps) return false;
     const auto [entry, added] = causes_.try_emplace(place);
-    if (added) entry->second = causes_of(flow_, roots);
+    if (added) entry->second = nearest_inputs(flow_, roots);
     const std::vector<int>& causes = entry->second;
     const int loop = flow_[place].loop;
     const auto first = std::ranges::find_if(causes, [&](int cause) { return cause <= place; });
@@ -283,6 +275,7 @@ class Execution {
         return test_defined(event) &&
                (values_[event.value] != -ir::infinity || fail({event.value, event.predicate}, event.node));
       case Operation::check:
+        if (event.site->hazard == ir::Hazard::overflow && !test_defined(event)) return false;
         if (event.site->hazard == ir::Hazard::inexplicable_data) {
           report_observation(event);
         } else if (values_[event.value] == 0) {
@@ -352,6 +345,8 @@ class Execution {
         if (value != nullptr) outcome[i] = *value;
       }
     };
+    if (trial_.leaning && failures_ < 2)
+      outcomes.leaning = leanings_.try_emplace(&event, static_cast<int>(chooser_.below(3)) - 1).first->second;
     outcomes.choose(chooser_, outcome);
     if (unfit) return true;
     if (!event.deterministic()) copy(&Inputs::pinned);
@@ -400,6 +395,7 @@ class Execution {
   // Sightings that count only if the run ends alive.
   std::vector<Sighting> deferred_;
   std::unordered_map<int, std::vector<int>> causes_;
+  std::unordered_map<const Event*, int> leanings_;
   std::int64_t steps_ = 0;
   std::int64_t progress_ = 0;
   std::int64_t furthest_ = -1;

@@ -36,6 +36,8 @@ struct Trial {
   Assignment pinned;
   bool retry = true;
   bool empty_arrays = false;
+  // Each site keeps to one end of its range for the whole run, as it must to carry a sum far.
+  bool leaning = false;
   // Relative noise in continuous draws, and in the results of operations that round.
   double draw_noise = 0;
   double rounding_noise = 0;

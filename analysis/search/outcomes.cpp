@@ -17,6 +17,14 @@ void Outcomes::choose(Chooser& chooser, std::span<double> outcome) const {
     range = chooser.chance(0.5) ? Interval{-ir::infinity, bounds.low} : Interval{bounds.high, ir::infinity};
     if (range.low == range.high) range = bounds;
   }
+  if (leaning != 0 && event.length == none) {
+    const double end = leaning < 0 ? range.low : range.high;
+    const double other = leaning < 0 ? range.high : range.low;
+    const double reach = std::isfinite(other) ? (other - end) / 20 : -leaning * 0.05;
+    const double near =
+        std::isfinite(end) ? end + (whole ? 0 : reach) : (std::isfinite(other) ? other : 0) + 3 * leaning;
+    range = {std::min(end, near), std::max(end, near)};
+  }
   const bool counts = event.length != none && !event.density;
   for (double& value : outcome) {
     value = whole || counts ? chooser.integer(range) : chooser.real(range);

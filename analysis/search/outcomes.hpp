@@ -15,6 +15,8 @@ struct Outcomes {
   // Of a law with both atoms and a density: where the atoms may be, besides the bounds.
   std::vector<double> atoms;
   bool proposed = false;
+  // -1 for the low end of the bounds, 1 for the high end, and 0 for anywhere.
+  int leaning = 0;
 
   // Turns to the outcomes of the draw's proposal, whose bounds the IR does not have.
   void propose();

@@ -75,6 +75,7 @@ void Search::explore(int runs, std::int64_t steps) {
       steps -= run({.cast = cast,
                     .reverse = reverse_,
                     .empty_arrays = runs_ >= runs_without_empty_arrays && runs_ % 2 == 0,
+                    .leaning = runs_ % 3 == 2,
                     .most_steps = steps_a_run});
     }
   }

@@ -18,7 +18,8 @@ Term Encoding::element(int handle, const Frame& frame, const Expr& index, Kind k
     const Node& made = flow_[handle];
     if (made.op == Op::phi && z3::eq(own.back().counter, first(made.loop, own))) {
       own.pop_back();
-    } else if (made.op != Op::def && (made.op != Op::set || !is_equal(term(made[1], own).value, index).is_false())) {
+    } else if (made.op != Op::def && (made.op != Op::set || flow_.unsorted(handle) != none ||
+                                      !is_equal(term(made[1], own).value, index).is_false())) {
       break;
     }
   }
@@ -43,6 +44,8 @@ void Encoding::expand_element(const Symbol& symbol) {
     const Expr condition = term(made[0], frame).value;
     const Term then = older(made[1]);
     define(symbol, always, choose(condition, then, older(made[2])));
+  } else if (flow_.unsorted(symbol.node) != none) {
+    expand_sorted(symbol);
   } else if (made.op == Op::set) {
     const Expr on = term(made[3], frame).value;
     const Expr hit = both(on, is_equal(term(made[1], frame).value, *symbol.index));
@@ -58,6 +61,26 @@ void Encoding::expand_element(const Symbol& symbol) {
   } else if (made.op == Op::table) {
     expand_table(symbol);
   }
+}
+
+// Each element comes from a place of its own in the array before, and they rise.
+void Encoding::expand_sorted(const Symbol& symbol) {
+  const Expr& index = *symbol.index;
+  const Expr source = problem_.integer();
+  const Expr last_index = term(flow_[symbol.node][1], symbol.frame).value;
+  const Expr inside = both(is_at_most(problem_.number(0), index), is_at_most(index, last_index));
+  problem_.require(given(inside, source >= 0 && source <= last_index));
+  define(symbol, inside, element(flow_.unsorted(symbol.node), symbol.frame, source, symbol.kind));
+  for (const auto& [other, other_source] : sorted_) {
+    if (key_of(other->node, other->frame) != key_of(symbol.node, symbol.frame)) continue;
+    const Expr& other_index = *other->index;
+    const Expr comparable = both(both(inside, other_index >= 0 && other_index <= last_index),
+                                 both(symbol.term.finite(), other->term.finite()));
+    const Expr rising = choose(is_less(index, other_index), symbol.term.value <= other->term.value,
+                               other->term.value <= symbol.term.value);
+    problem_.require(given(comparable, rising && is_equal(index, other_index) == (source == other_source)));
+  }
+  sorted_.emplace_back(&symbol, source);
 }
 
 // The element is what the last iteration to write it left there; or, if none did, what it was before the loop.

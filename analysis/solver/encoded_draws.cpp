@@ -14,10 +14,13 @@ void Encoding::expand_draw(const Symbol& symbol) {
   Expr drawn = reached(draw, frame);
   std::vector<Expr> indices = values(draw.indices, frame);
   assume(draw, frame);
+  // The test of the support may have been folded away, because the interval implies it.
+  const Expr kept = both(drawn, past(draw.support, frame));
+  if (!symbol.index) problem_.require(given(kept, problem_.within(symbol.term, knowledge_.intervals.of(draw.node))));
   if (symbol.index) {
     const Expr length = term(draw.length, frame).value;
     drawn = both(drawn, both(is_at_most(problem_.number(0), *symbol.index), is_less(*symbol.index, length)));
-    const Expr happened = both(drawn, past(draw.support, frame));
+    const Expr happened = both(drawn, kept);
     const Term high = term(draw.high, frame);
     const Op within = draw.continuous() ? Op::less : Op::less_equal;
     problem_.require(given(happened, both(problem_.apply(within, {term(draw.low, frame), symbol.term}, false).value,
@@ -31,7 +34,7 @@ void Encoding::expand_draw(const Symbol& symbol) {
     }
     indices.push_back(*symbol.index);
   } else if (draw.deterministic()) {
-    problem_.define(symbol.term, both(drawn, past(draw.support, frame)), term(draw.low, frame));
+    problem_.define(symbol.term, kept, term(draw.low, frame));
   }
   hints_.push_back({{Input::Source::draw, draw.family, {}}, indices, symbol.term.value, drawn});
   if (draw.continuous() && symbol.kind == Kind::real && (&draw != doubted_ || !paired_)) {

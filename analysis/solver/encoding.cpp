@@ -115,7 +115,10 @@ Frame Encoding::project(int node, const Frame& frame) {
     const Expr counter = open ? frame[own.size()].counter : last(loop, own);
     own.push_back({loop, counter});
     kept_.push_back(counter);
-    if (!open) tie_test(loop, own);
+    if (open) continue;
+    tie_test(loop, own);
+    if (effort_.unfoldings > 0 && flow_.loops[loop].limit == none)
+      tie_test(loop, at(own, loop, (counter - 1).simplify()));
   }
   return own;
 }

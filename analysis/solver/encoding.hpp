@@ -147,6 +147,7 @@ class Encoding {
   // encoded_arrays.cpp
   Term element(int handle, const Frame& frame, const Expr& index, Kind kind);
   void expand_element(const Symbol& symbol);
+  void expand_sorted(const Symbol& symbol);
   void expand_carried(const Symbol& symbol);
   Frame guess_writer(int write, const Expr& index, const Frame& outer, const Expr& end);
   void expand_table(const Symbol& symbol);
@@ -178,6 +179,8 @@ class Encoding {
   std::vector<Hint> hints_;
   std::vector<int> carried_;
   std::vector<const Symbol*> reductions_;
+  // The elements of sorted arrays, each with the index that it had before.
+  std::vector<std::pair<const Symbol*, Expr>> sorted_;
   // Counters at which a reduction's terms are worth knowing.
   std::vector<Expr> points_;
   // How many iterations each unknown counter lies from its loop's first.

@@ -18,22 +18,24 @@ constexpr std::size_t most_bounds = 8;
 constexpr std::size_t most_related = 5;
 constexpr Effort effort{.distance = 8, .symbols = 200, .unfoldings = 0, .facts = 8, .table = 32};
 
+// What `roots` are computed from or bounded by.
+std::vector<int> behind(const Flow& flow, const std::vector<int>& roots, std::size_t most) {
+  return neighbourhood(roots, most, [&](int node) {
+    const Event* draw = flow.draw_at(node);
+    return draw != nullptr ? std::vector{draw->low, draw->high} : inputs_of(flow, node);
+  });
+}
+
 // The phis of the source's loops, and the writes in loops, that these values come from; nearest first.
-std::vector<int> subjects_behind(const Flow& flow, std::vector<int> seen) {
+std::vector<int> subjects_behind(const Flow& flow, const std::vector<int>& roots) {
   constexpr std::size_t most_visits = 600;
-  std::vector<int> subjects;
-  for (std::size_t i = 0; i < seen.size() && i < most_visits && subjects.size() < most_subjects; ++i) {
-    const int node = seen[i];
+  std::vector<int> subjects = behind(flow, roots, most_visits);
+  std::erase_if(subjects, [&](int node) {
     const Node& made = flow[node];
     const bool carried = made.op == Op::phi && made.kind != Kind::array && !flow.is_counter(node);
-    if ((carried || made.op == Op::set) && made.loop != none && flow.loops[made.loop].construct != none)
-      subjects.push_back(node);
-    std::vector<int> inputs = inputs_of(flow, node);
-    if (const Event* draw = flow.draw_at(node)) inputs = {draw->low, draw->high};
-    for (const int input : inputs) {
-      if (flow[input].op != Op::constant && std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
-    }
-  }
+    return !(carried || made.op == Op::set) || made.loop == none || flow.loops[made.loop].construct == none;
+  });
+  subjects.resize(std::min(subjects.size(), most_subjects));
   return subjects;
 }
 
@@ -78,16 +80,9 @@ class Guesser {
     };
     if (flow_[subject_].op == Op::phi) consider(flow_[subject_][0]);
     constexpr std::size_t most_visits = 60;
-    for (const std::vector<int>& roots :
-         {goal_, std::vector{loop.condition, flow_[subject_][flow_[subject_].op == Op::phi ? 1 : 2]}}) {
-      std::vector<int> seen = roots;
-      for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
-        consider(seen[i]);
-        const Event* draw = flow_.draw_at(seen[i]);
-        for (const int input : draw != nullptr ? std::vector{draw->low, draw->high} : inputs_of(flow_, seen[i])) {
-          if (std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
-        }
-      }
+    const int next = flow_[subject_][flow_[subject_].op == Op::phi ? 1 : 2];
+    for (const std::vector<int>& roots : {goal_, std::vector{loop.condition, next}}) {
+      std::ranges::for_each(behind(flow_, roots, most_visits), consider);
     }
     return found;
   }
@@ -160,7 +155,8 @@ struct Gate {
 
 class Houdini {
  public:
-  Houdini(Solver& solver, Knowledge& knowledge) : solver_(solver), knowledge_(knowledge), flow_(knowledge.flow) {}
+  Houdini(Solver& solver, Knowledge& knowledge, std::set<Invariant> established)
+      : solver_(solver), knowledge_(knowledge), flow_(knowledge.flow), established_(std::move(established)) {}
 
   // Drops the guesses that fail here, and returns whether there were any.
   bool prune(const Gate& gate) {
@@ -172,6 +168,7 @@ class Houdini {
       Expr all = encoding.problem().truth(true);
       for (const int subject : gate.subjects) {
         for (Invariant& invariant : knowledge_.invariants[subject]) {
+          if (established_.contains(invariant)) continue;
           claims.emplace_back(&invariant, restate(encoding, gate, frame, invariant));
           all = both(all, claims.back().second);
         }
@@ -224,6 +221,8 @@ class Houdini {
   Solver& solver_;
   Knowledge& knowledge_;
   const Flow& flow_;
+  // Proved by an earlier search, and so never in doubt again.
+  std::set<Invariant> established_;
 };
 
 }  // namespace
@@ -232,11 +231,26 @@ bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<in
                       const std::vector<int>& goal) {
   const Flow& flow = knowledge.flow;
   const std::vector<int> all = subjects_behind(flow, subjects);
-  if (std::ranges::all_of(all, [&](int subject) { return knowledge.invariants.contains(subject); })) return false;
   Guesser guesser(knowledge, all, goal);
+  std::vector<Invariant> guesses;
+  for (const int subject : all) std::ranges::move(guesser.guess(subject), std::back_inserter(guesses));
+  const std::size_t tried = knowledge.guessed.size();
+  knowledge.guessed.insert(guesses.begin(), guesses.end());
+  if (knowledge.guessed.size() == tried) return false;
+
+  const auto holding = [&] {
+    std::set<Invariant> invariants;
+    for (const int subject : all)
+      invariants.insert(knowledge.invariants[subject].begin(), knowledge.invariants[subject].end());
+    return invariants;
+  };
+  const std::set<Invariant> before = holding();
+  for (Invariant& guess : guesses) {
+    std::vector<Invariant>& kept = knowledge.invariants[guess.subject];
+    if (std::ranges::find(kept, guess) == kept.end()) kept.push_back(std::move(guess));
+  }
   std::map<int, std::vector<int>> by_place;
   for (const int subject : all) {
-    std::ranges::move(guesser.guess(subject), std::back_inserter(knowledge.invariants[subject]));
     by_place[flow[subject].op == Op::set ? subject : flow.loops[flow[subject].loop].begin].push_back(subject);
   }
   std::vector<Gate> gates;
@@ -244,11 +258,11 @@ bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<in
     if (flow[place].op == Op::phi) gates.push_back({place, true, group});
     gates.push_back({place, false, group});
   }
-  Houdini houdini(solver, knowledge);
+  Houdini houdini(solver, knowledge, before);
   for (std::size_t clean = 0, i = 0; clean < gates.size(); i = (i + 1) % gates.size()) {
     clean = houdini.prune(gates[i]) ? 1 : clean + 1;
   }
-  return std::ranges::any_of(all, [&](int subject) { return !knowledge.invariants[subject].empty(); });
+  return holding() != before;
 }
 
 }  // namespace mote::analysis

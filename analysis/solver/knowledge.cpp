@@ -32,18 +32,22 @@ void Knowledge::index_mentions(const Event& event) {
   constexpr std::size_t most_visits = 64;
   const Visits& visits = intervals.visits(event);
   const bool kills = event.is(ir::Operation::factor) && visits.value.contains(-ir::infinity);
-  const bool constrains = event.guarantee() != none && !event.draws() && visits.value.can_be_false();
+  // Over exact numbers there is no overflow, and no limit on iterations.
+  const bool limits = event.is(ir::Operation::check) &&
+                      (event.site->hazard == ir::Hazard::overflow || event.site->hazard == ir::Hazard::iteration_limit);
+  const bool constrains = !limits && event.guarantee() != none && !event.draws() && visits.value.can_be_false();
   if (!kills && !constrains) return;
-  std::vector<int> seen{kills ? event.value : event.guarantee(), event.predicate};
-  for (std::size_t i = 0; i < seen.size() && i < most_visits; ++i) {
-    const Node& made = flow[seen[i]];
+  const auto scalars = [&](int node) {
+    std::vector<int> inputs = inputs_of(flow, node);
+    std::erase_if(inputs, [&](int input) { return flow[input].kind == Kind::array || flow[input].op == Op::constant; });
+    return inputs;
+  };
+  for (const int node :
+       neighbourhood({kills ? event.value : event.guarantee(), event.predicate}, most_visits, scalars)) {
+    const Node& made = flow[node];
     const bool reads = made.op == Op::get && flow[made[0]].storage != none;
-    if (made.op != Op::constant) {
-      mentions_[reads ? flow[made[0]].storage : seen[i]].push_back({flow.number(event), reads ? seen[i] : none});
-    }
-    for (const int input : inputs_of(flow, seen[i])) {
-      if (flow[input].kind != Kind::array && std::ranges::find(seen, input) == seen.end()) seen.push_back(input);
-    }
+    if (made.op != Op::constant)
+      mentions_[reads ? flow[made[0]].storage : node].push_back({flow.number(event), reads ? node : none});
   }
 }
 

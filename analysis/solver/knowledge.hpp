@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "analysis/congruence.hpp"
 #include "analysis/intervals.hpp"
@@ -28,6 +29,8 @@ struct Invariant {
   double bound = 0;
   // A phi, or a `set`.
   int subject = none;
+
+  auto operator<=>(const Invariant&) const = default;
 };
 
 // An event whose guarantee says something about a value; through `read`, if that value is an array.
@@ -46,6 +49,8 @@ class Knowledge {
   Congruence congruence;
   // By subject.
   std::map<int, std::vector<Invariant>> invariants;
+  // All that have been tried.
+  std::set<Invariant> guessed;
 
   // Whether a variable holds this node's value, which makes it a place to stop following definitions.
   [[nodiscard]] bool is_named(int node) const { return named_[node]; }

@@ -69,6 +69,14 @@ void Problem::relate(const Application& older, const Application& newer) {
     require(same_order(older.a, newer.a, older.result, newer.result));
     if (op == Op::sigmoid) require(same_order(older.a + newer.a, number(0), older.result + newer.result, number(1)));
   } else {
+    for (const auto& [shared, a] : {std::pair{older.a, older.b}, std::pair{older.b, older.a}}) {
+      if (op != Op::multiply || (!z3::eq(shared, newer.a) && !z3::eq(shared, newer.b))) continue;
+      const Expr& b = z3::eq(shared, newer.a) ? newer.b : newer.a;
+      require(z3::implies(shared > 0, same_order(a, b, older.result, newer.result)));
+      // Rows of a matrix do not overlap.
+      require(z3::implies(shared >= 0 && a + 1 <= b, older.result + shared <= newer.result));
+      require(z3::implies(shared >= 0 && b + 1 <= a, newer.result + shared <= older.result));
+    }
     require(z3::implies(older.a == newer.a && older.b == newer.b, older.result == newer.result));
   }
 }

@@ -69,6 +69,7 @@ Distribution beta() {
       .parameters = {{"a", positive}, {"b", positive}},
       .summary = "Density proportional to `x^(a - 1) (1 - x)^(b - 1)`.",
       .range = {0, 1},
+      .observable = [](Real x, Args a) { return (x > 0 || (x == 0 && a[0] <= 1)) && (x < 1 || (x == 1 && a[1] <= 1)); },
       .log_density = [](Real x, Args a) { return beta_log_density(x, 1 - x, a[0], a[1]); },
       .log_tail = [](Real x, Args a, Bool upper) { return log_beta_tail(a[0], a[1], x, 1 - to_double(x), upper); },
       .draw =
@@ -105,6 +106,7 @@ Distribution von_mises() {
           "Density proportional to `exp(concentration cos(x - mean))`. It scores any angle. Its draws lie within `pi` "
           "of the mean, and its CDF is theirs.",
       .bounds = [](Args a) { return Bounds{a[0] - pi, a[0] + pi}; },
+      .observable = [](Real x, Args) { return is_finite(x); },
       .log_density = [](Real x,
                         Args a) { return -2 * a[1] * square(sin((x - a[0]) * 0.5)) - von_mises_log_normaliser(a[1]); },
       .log_tail =

@@ -152,11 +152,11 @@ Bounds mixture_bounds(Args a) {
   return {*low, *high};
 }
 
-Bool mixture_supports(const Point& x, Args a) {
+template <Bool (*Test)(const Law&, const Outcome&)>
+Bool of_some_component(const Point& x, Args a) {
   const Var<Bool> found(a.builder(), false);
-  for_components(a.laws(1), [&](Int i, const Law& part) {
-    found.set(*found || (a.vector(0)[i] > 0 && in_support(part, x.outcome())));
-  });
+  for_components(a.laws(1),
+                 [&](Int i, const Law& part) { found.set(*found || (a.vector(0)[i] > 0 && Test(part, x.outcome()))); });
   return *found;
 }
 
@@ -193,7 +193,8 @@ Distribution mixture() {
           "with array parameters. Where one has an atom, as `Dirac(0)` has, the score is the atom's probability alone.",
       .relations = mixture_relations,
       .bounds = mixture_bounds,
-      .supports = mixture_supports,
+      .supports = of_some_component<in_support>,
+      .observable = of_some_component<observable>,
       .log_density = mixture_log_density,
       .log_tail = mixture_log_tail,
       .draw = draw_mixture,

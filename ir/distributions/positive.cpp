@@ -8,6 +8,11 @@ namespace {
 constexpr Range from_zero{.low = 0};
 constexpr Range above_zero{.low = 0, .open = true};
 
+// For a density that vanishes at 0 once the first argument exceeds `most`.
+auto at_zero_up_to(double most) {
+  return [most](Real x, Args a) { return x < infinity && (x > 0 || (x == 0 && a[0] <= most)); };
+}
+
 Distribution exponential() {
   return {
       .name = "Exponential",
@@ -27,6 +32,7 @@ Distribution gamma() {
       .parameters = {{"shape", positive}, {"rate", positive}},
       .summary = "Density proportional to `x^(shape - 1) exp(-rate x)`, with mean `shape / rate`.",
       .range = from_zero,
+      .observable = at_zero_up_to(1),
       .log_density = [](Real x, Args a) { return gamma_log_density(x, a[0], a[1]); },
       .log_tail = [](Real x, Args a, Bool upper) { return log_gamma_tail(a[0], a.wide(1) * x, upper); },
       .draw = [](Random& random, Args a) { return keep_positive(draw_gamma(random, a[0]).value() / a[1]); },
@@ -51,6 +57,7 @@ Distribution chi_squared() {
       .parameters = {{"df", positive}},
       .summary = "The same as `Gamma(df / 2, 1 / 2)`.",
       .range = from_zero,
+      .observable = at_zero_up_to(2),
       .log_density = [](Real x, Args a) { return gamma_log_density(x, a[0] * 0.5, like(x, 0.5)); },
       .log_tail = [](Real x, Args a, Bool upper) { return log_gamma_tail(a[0] * 0.5, x * 0.5, upper); },
       .draw = [](Random& random, Args a) { return keep_positive(2 * draw_gamma(random, a[0] * 0.5).value()); },
@@ -119,6 +126,7 @@ Distribution weibull() {
       .parameters = {{"shape", positive}, {"scale", positive}},
       .summary = "CDF `1 - exp(-(x / scale)^shape)`.",
       .range = from_zero,
+      .observable = at_zero_up_to(1),
       .log_density =
           [](Real x, Args a) {
             const Real t = log_of_ratio(x, a[1]);

@@ -161,6 +161,8 @@ struct Distribution {
   std::function<Bounds(Args)> bounds;
   // The exact support within the range, unless that is the inside of the bounds.
   std::function<Bool(Point, Args)> supports;
+  // Where the density is positive, unless that is the support with the edges that are in the range.
+  std::function<Bool(Point, Args)> observable;
   std::function<Real(Point, Args)> log_density;
   // The log of P(X > x) where `upper` holds, and else of P(X <= x), for an x at which neither is certain.
   std::function<Real(Point, Args, Bool upper)> log_tail;

@@ -150,6 +150,14 @@ Outcome draw_truncated(Random& random, Args a) {
   return draw_by_rejection<Real>(random, a);
 }
 
+// Whether the least or the greatest count that is kept has mass: a sign of some mass that the checker can read.
+Bool keeps_an_end(Args a) {
+  if (!is_integer(a)) return false;
+  const Bounds bounds = bounds_of(a.law(0));
+  const auto has_mass = [&](Real end) { return within({end}, a) && in_support(a.law(0), end); };
+  return has_mass(ceil(at_least(a[1], bounds.low))) || has_mass(floor(at_most(a[2], bounds.high)));
+}
+
 void truncated_relations(Args a, const Require& require) {
   const Law& inner = a.law(0);
   const std::vector<Value> ends{a.point(1).value(), a.point(2).value()};
@@ -158,7 +166,8 @@ void truncated_relations(Args a, const Require& require) {
   const Bounds bounds = bounds_of(inner);
   // The checker can decide the comparison, which is all that a support without gaps needs.
   const bool gapless = !has_atoms(inner) && !inner.family->traits;
-  const Bool has_mass = gapless ? a[1] < bounds.high && a[2] > bounds.low : log_mass_kept(a) > -infinity;
+  const Bool has_mass =
+      gapless ? a[1] < bounds.high && a[2] > bounds.low : keeps_an_end(a) || log_mass_kept(a) > -infinity;
   require({has_mass, 1, fmt::format("Truncated needs some of the mass of {} between {{}} and {{}}", inner.family->name),
            ends});
 }
@@ -204,6 +213,7 @@ Distribution truncated() {
     const Bool inside = has_atoms(a.law(0)) ? within(x, a) : x.real() > a[1] && x.real() < a[2];
     return inside && in_support(a.law(0), x.outcome());
   };
+  record.observable = [](const Point& x, Args a) { return within(x, a) && observable(a.law(0), x.outcome()); };
   record.log_density = [](const Point& x, Args a) { return normalised(log_density(a.law(0), x.outcome()), x, a); };
   record.log_tail = truncated_log_tail;
   record.draw = draw_truncated;
@@ -250,10 +260,14 @@ Distribution censored() {
       "The law of `clamp(y, low, high)`, where `y ~ D`. A value at an end scores the probability of that end and all "
       "beyond it. `D` is any scalar distribution, and either end may be infinite.");
   record.relations = censored_relations;
-  record.supports = [](const Point& x, Args a) {
-    const Piled piled = piled_at(x, a);
-    return piled.low || piled.high || (within(x, a) && in_support(a.law(0), x.outcome()));
+  const auto piled_or = [](Bool (*inner)(const Law&, const Outcome&)) {
+    return [inner](const Point& x, Args a) {
+      const Piled piled = piled_at(x, a);
+      return piled.low || piled.high || (within(x, a) && inner(a.law(0), x.outcome()));
+    };
   };
+  record.supports = piled_or(in_support);
+  record.observable = piled_or(observable);
   record.log_density = [](const Point& x, Args a) { return censored_score(x, a, log_density); };
   record.log_tail = [](const Point& x, Args a, Bool upper) {
     const Bool below = position(x, a) < low_end(a);

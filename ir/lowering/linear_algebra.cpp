@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/hints.hpp"
 #include "ir/lowering/arrays.hpp"
 #include "ir/lowering/data.hpp"
 #include "ir/lowering/operators.hpp"
@@ -167,6 +168,7 @@ Term sort(Context& context, const Term& array, const Span& span) {
             });
         p.set(*p >> 1);
       });
+  builder.when(n > 0, [&] { version.store(mark_sorted(version.load(), machine_of(type, builder), n)); });
   return stored_array(type, array.shape(), version.load(), copy.array().buffer);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/hints.hpp"
 #include "ir/lowering/arrays.hpp"
 #include "ir/lowering/join.hpp"
 #include "ir/lowering/linear_algebra.hpp"
@@ -227,6 +228,19 @@ Term without_choices(Context& context, const Terms& terms, const std::function<T
   return use(terms);
 }
 
+// The same value, by way of selects that tell the checker its range, which the formulas are too hard to show.
+Real promised(Real value, Score kind, const Law& law, const Outcome& x) {
+  if (value.constant() || law.family->log_mass) return value;
+  const bool density = kind == Score::density;
+  const auto* real = std::get_if<Real>(&x);
+  const Real point = real != nullptr ? *real : std::holds_alternative<Int>(x) ? to_real(std::get<Int>(x)) : Real(0);
+  const Bool inside = in_support(law, x);
+  const double high = density && has_density(law) ? infinity : 0;
+  const Real regular = promise(value, {-infinity, density ? infinity : 0}, true);
+  const Real other = promise(value, {-infinity, std::min(high, std::numeric_limits<double>::max())}, false);
+  return select(is_nan(point), value, select(inside && (density || !has_atoms(law)), regular, other));
+}
+
 }  // namespace
 
 Term make_measure(Context& context, const MeasureForm& form, const Terms& arguments, const Span& span) {
@@ -311,7 +325,8 @@ Term score(Context& context, Score kind, const Term& measure, const Term& value,
       const Outcome x =
           outcome_for(law, vector ? row_at(context, parts[1], at, span) : element(context, parts[1], at, span));
       const auto function = kind == Score::cdf ? log_cdf : log_ccdf;
-      return context.builder.real(kind == Score::density ? log_density(law, x) : function(law, x));
+      return promised(context.builder.real(kind == Score::density ? log_density(law, x) : function(law, x)), kind, law,
+                      x);
     };
     return shape.empty() ? Term(entry({one, value}, {})) : computed_array(Type::real, shape, {one, value}, 60, entry);
   };

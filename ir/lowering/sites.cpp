@@ -205,7 +205,8 @@ class RequestEmitter {
   }
 
   void emit_support(int id, const Laws& laws, const Outcome& outcome) {
-    SiteCall call{.id = id, .value = builder_.boolean(in_support(laws.law, outcome))};
+    const auto test = context_.program.sites[id].operation == Operation::observe ? observable : in_support;
+    SiteCall call{.id = id, .value = builder_.boolean(test(laws.law, outcome))};
     if (laws.proposal) call.details.push_back(builder_.boolean(in_support(*laws.proposal, outcome)));
     emit_site(builder_, Operation::support, call);
   }

@@ -1,0 +1,1 @@
+mote_test(analysis mote_analysis)
