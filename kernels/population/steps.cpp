@@ -111,29 +111,41 @@ class Group {
     return all(-unbounded);
   }
 
+  // A GPU is bound by memory, and applies all the steps in one pass. A CPU takes a pass for each, so that no
+  // sum has to be saved around the call of exp.
+  template <class... Steps>
+  MOTE_EVERYWHERE void transform_weights(const Steps&... steps) const {
+    if constexpr (lanes > 1 && sizeof...(steps) > 1) {
+      (transform_weights(steps), ...);
+    } else {
+      for (std::int64_t row = 0; row < end_; row += pitch_) {
+        MOTE_EACH_LANE {
+          double weight = weights_[row + lane];
+          ((weight = steps(weight, lane)), ...);
+          weights_[row + lane] = weight;
+        }
+      }
+    }
+  }
+
   // Turns the log weights into weights, and returns each strand's sum.
   MOTE_EVERYWHERE Lanes exponentiate(Tally& tally, double factor) const {
     const double reference = tally.reference > -unbounded ? tally.reference : 0;
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
-      MOTE_EACH_LANE {
-        const double relative = weights_[row + lane] - reference;
-        weights_[row + lane] = relative > negligible_log_weight ? relative : negligible_log_weight - 1;
-      }
-    }
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
-      MOTE_EACH_LANE weights_[row + lane] = ::exp(weights_[row + lane]);
-    }
     const double smallest = ::exp(negligible_log_weight);
     Lanes sums = all(0);
     Lanes squares = all(0);
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
-      MOTE_EACH_LANE {
-        const double weight = weights_[row + lane] > smallest ? weights_[row + lane] : 0;
-        weights_[row + lane] = weight;
-        sums[lane] += weight;
-        squares[lane] += weight * weight;
-      }
-    }
+    transform_weights(
+        [&](double log_weight, int /*lane*/) {
+          const double relative = log_weight - reference;
+          return relative > negligible_log_weight ? relative : negligible_log_weight - 1;
+        },
+        [](double relative, int /*lane*/) { return ::exp(relative); },
+        [&](double weight, int lane) {
+          weight = weight > smallest ? weight : 0;
+          sums[lane] += weight;
+          squares[lane] += weight * weight;
+          return weight;
+        });
     tally.weight = tally.weight * factor + sum(sums);
     tally.squared_weight = tally.squared_weight * factor * factor + sum(squares);
     return sums;
