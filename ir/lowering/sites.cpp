@@ -253,7 +253,7 @@ class RequestEmitter {
 // Weight(w, v) for a `v` that is no scalar weighs once, and is certain of each part.
 Term emit_certain(Context& context, Request request) {
   const Term measure = request.measure;
-  const Term value = measure.parts().back();
+  const Term& value = measure.parts().back();
   const MeasureForm certain{find_distribution("Dirac"), nullptr, {measure.as<MeasureForm>()->spans.back()}};
   if (measure.parts().size() > 1) {
     const Term weight(measure.form(), {measure[0], context.builder.integer(0)});

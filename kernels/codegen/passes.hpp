@@ -76,6 +76,8 @@ void remove_unused_functions(llvm::Module& module);
 void merge_repeats(llvm::Function& function);
 void clean_up(llvm::Module& module);
 void hoist_invariants(llvm::Function& function);
+// Unrolls short counted loops, which frees their small arrays from memory. For a GPU, where code is cheap to make.
+void unroll_loops(llvm::Function& function);
 // Instruction selection and register allocation take quadratic time in the length of a block.
 void split_long_blocks(llvm::Function& function);
 
@@ -120,6 +122,13 @@ void use_avx512_math(llvm::Module& module);
 
 // Rewrites the vector operations that LLVM would do one lane at a time, or repack between blocks.
 void choose_vector_idioms(llvm::Function& function, const Shape& shape);
+
+// gpu_idioms.cpp
+
+// Spells 64-bit rotations and widening products in 32-bit instructions.
+void choose_gpu_idioms(llvm::Function& function);
+// Reads doubles from constant memory, where building each in a register would take two instructions.
+void pool_constants(llvm::Module& module);
 
 // scalars.cpp
 

@@ -110,7 +110,10 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   remove_unused_functions(module);
   each_function(module, [&](llvm::Function& function) { choose_vector_idioms(function, shape); });
   each_function(module, [&](llvm::Function& function) { lower_scalar_calls(function, shape); });
+  if (shape.gpu) each_function(module, choose_gpu_idioms);
+  if (shape.gpu) each_function(module, unroll_loops);
   each_function(module, remove_dead_code);
+  if (shape.gpu) pool_constants(module);
   if (!shape.gpu) each_function(module, split_long_blocks);
   verify(module);
   needs.width = shape.width();

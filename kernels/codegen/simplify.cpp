@@ -126,6 +126,23 @@ void clean_up(llvm::Module& module) {
   passes.run(module);
 }
 
+void unroll_loops(llvm::Function& function) {
+  constexpr int unrolled_size = 2500;
+  constexpr unsigned longest_function = 4000;
+  if (function.getInstructionCount() > longest_function) return;
+  llvm::legacy::FunctionPassManager passes(function.getParent());
+  passes.add(llvm::createLoopUnrollPass(2, false, false, unrolled_size, -1, 0, 0, 0, 0));
+  passes.add(llvm::createSROAPass());
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createInstructionCombiningPass());
+  passes.add(llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createInstructionCombiningPass());
+  passes.doInitialization();
+  passes.run(function);
+  passes.doFinalization();
+}
+
 void hoist_invariants(llvm::Function& function) { run_pass(function, llvm::createLICMPass()); }
 
 }  // namespace mote::kernels::codegen

@@ -4,6 +4,8 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instructions.h>
 
+#include <ranges>
+
 #include "ir/lowering/constants.hpp"
 
 namespace mote::kernels {
@@ -119,7 +121,7 @@ void Expander::assuming(llvm::Value* predicate, const ir::Builder::Body& body) {
   };
   assume(assume, predicate);
   body();
-  for (auto entry = saved.rbegin(); entry != saved.rend(); ++entry) bind(entry->first, entry->second);
+  for (const auto& [part, before] : saved | std::views::reverse) bind(part, before);
 }
 
 void Expander::rewrite(const ir::Branch& guard) {
