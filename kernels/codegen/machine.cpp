@@ -6,6 +6,7 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
 #include <llvm/PassInfo.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -35,6 +36,12 @@ class LeanPasses : public llvm::legacy::PassManager {
   }
 };
 
+bool avoids_avx512() {
+  const std::string bits = llvm::sys::Process::GetEnv("MOTE_VECTOR_BITS").value_or("512");
+  if (bits != "256" && bits != "512") throw Error("MOTE_VECTOR_BITS must be 256 or 512, but is `" + bits + "`");
+  return bits == "256";
+}
+
 }  // namespace
 
 Machine Machine::cpu(const std::string& processor) {
@@ -46,6 +53,8 @@ Machine Machine::cpu(const std::string& processor) {
   if (!processor.empty()) return {llvm::sys::getProcessTriple(), processor, ""};
   llvm::SubtargetFeatures features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
+  // Turning a feature off also turns off those that build on it.
+  if (avoids_avx512() && llvm::Triple(llvm::sys::getProcessTriple()).isX86()) features.AddFeature("avx512f", false);
   return {llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), features.getString()};
 }
 
