@@ -149,9 +149,11 @@ class StatementReader {
     const Token first = cursor_.advance();
     for (auto& [name, value] : read_results()) {
       if (name.text.empty()) {
-        const auto* variable = std::get_if<ast::Name>(&value->node);
+        const auto* index = std::get_if<ast::Index>(&value->node);
+        const auto* variable = std::get_if<ast::Name>(&(index != nullptr ? index->array : value)->node);
         if (variable == nullptr) throw Error(value->span, "this record needs a name: write `record name = ...`");
-        name = {variable->text, value->span};
+        // An element keeps its indices, which only the lowering knows.
+        name = {index != nullptr ? "" : variable->text, value->span};
       }
       append(block, {cursor_.span_from(first), ast::Record{name, value}});
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mote/suggestion.hpp>
 
+#include "frontend/walk.hpp"
 #include "ir/lowering/builtins.hpp"
 #include "ir/lowering/given.hpp"
 #include "ir/lowering/interpreter.hpp"
@@ -22,6 +23,13 @@ std::vector<std::string> names_of(const std::vector<ast::Identifier>& parameters
   std::vector<std::string> names;
   for (const ast::Identifier& parameter : parameters) names.push_back(parameter.text);
   return names;
+}
+
+std::string stem_of(const Address& address) { return address.pieces[0].substr(0, address.pieces[0].find('[')); }
+
+bool names_data(const Program& program, const std::string& name) {
+  return std::ranges::any_of(program.declarations,
+                             [&](const DataDeclaration& one) { return !one.implicit && one.name == name; });
 }
 
 // For each parameter, the argument that fills it.
@@ -81,6 +89,12 @@ Term Interpreter::evaluate(const ast::Call& call, const ast::Expression& whole) 
     throw Error(call.callee->span,
                 fmt::format("`{}` is {}, which cannot be called", call.callee->span.text(), describe(function)));
   }
+  // Asking an array's length does not read its values.
+  const Binding* measured = frontend::call_of(whole, "len") != nullptr && call.arguments.size() == 1
+                                ? frame_->find(call.arguments[0].value->span.text())
+                                : nullptr;
+  const std::shared_ptr<bool> unread =
+      measured != nullptr && measured->read && !*measured->read ? measured->read : nullptr;
   const bool before = from_data_;
   Arguments arguments{{}, {}, call, whole};
   for (const ast::Argument& argument : call.arguments) {
@@ -88,6 +102,7 @@ Term Interpreter::evaluate(const ast::Call& call, const ast::Expression& whole) 
     arguments.values.push_back(evaluate(argument.value));
     arguments.from_data.push_back(from_data_);
   }
+  if (unread) *unread = false;
   from_data_ = std::ranges::count(arguments.from_data, true) > 0;
   Term result = dispatch(context_, function, [&](const Term& one) { return this->call(one, arguments); }, whole.span);
   from_data_ = from_data_ || before;
@@ -192,7 +207,7 @@ void Interpreter::start(Frame& frame) {
 // `observe("y[{i}]", D)` reads the data `y`, unless that address is given.
 void Interpreter::observe_data(Request& request) {
   const Address& address = request.name.address;
-  const std::string stem = address.pieces[0].substr(0, address.pieces[0].find('['));
+  const std::string stem = stem_of(address);
   const auto& declarations = context_.program.declarations;
   const auto found = std::ranges::find(declarations, stem, &DataDeclaration::name);
   if (found == declarations.end() || data_.arrays[found - declarations.begin()].unset()) return;
@@ -236,6 +251,12 @@ Term Interpreter::call_site(bool observes, const Arguments& arguments) {
     } else if (observes) {
       request.source = Request::Source::given;
       observe_data(request);
+    } else if (const std::string stem = stem_of(request.name.address);
+               !context_.in_guide() && names_data(context_.program, stem)) {
+      throw Error(
+          span,
+          fmt::format("`{0}` is data, so this address is its own: observe it with `{0} ~ ...`, or draw under another",
+                      stem));
     }
     const Term value = emit_request(context_, request);
     const bool wanted = &arguments.whole != discarded_;

@@ -53,9 +53,16 @@ void Interpreter::nested(int construct, bool otherwise, const Builder::Body& bod
 
 void Interpreter::execute(const ast::If& branch, const ast::Statement& whole) {
   const Bool condition = truth(evaluate(branch.condition), branch.condition->span);
-  if (const auto known = context_.constants.fold(condition).constant())
-    return execute(*known ? branch.then : branch.otherwise);
+  const bool outer = std::exchange(chosen_by_data_, from_data_);
+  if (const auto known = context_.constants.fold(condition).constant()) {
+    execute(*known ? branch.then : branch.otherwise);
+  } else {
+    branch_on(condition, branch, whole);
+  }
+  chosen_by_data_ = outer;
+}
 
+void Interpreter::branch_on(Bool condition, const ast::If& branch, const ast::Statement& whole) {
   const frontend::Merge& merge = frame_->scope->merges.at(&whole);
   for (const std::string& name : merge.modified) {
     const Binding* binding = frame_->find(name);

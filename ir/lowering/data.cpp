@@ -1,6 +1,9 @@
 #include "ir/lowering/data.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "ir/lowering/arrays.hpp"
 #include "ir/math.hpp"
@@ -10,6 +13,13 @@ namespace {
 
 // Stands for the length of the longest ragged row when there is no data.
 constexpr std::int64_t any_length = std::int64_t{1} << 40;
+
+void require_single(const DataArray& array, const Span& span) {
+  const auto huge = std::ranges::find_if(
+      array.reals, [](double x) { return std::isfinite(x) && std::abs(x) > std::numeric_limits<float>::max(); });
+  if (huge != array.reals.end())
+    throw Error(span, fmt::format("`{}` holds {}, which is too large for --precision f32", array.name, *huge));
+}
 
 class Declarer {
  public:
@@ -48,6 +58,7 @@ class Declarer {
       count = any_length;
     }
     if (array != nullptr) count = array->size();
+    if (array != nullptr && builder_.real_type() == Machine::f32) require_single(*array, declaration.span);
     const Value handle = context_.data_table(index, Table::Kind::values, count);
     terms_.arrays[index] = {
         ArrayForm{.type = declaration.type(), .shape = shape, .data = index, .ragged = declaration.ragged},
@@ -131,15 +142,18 @@ Term ragged_row(Context& context, const Term& rows, Int row) {
   return {std::move(form), {rows[0], start}};
 }
 
-std::optional<std::span<const std::int64_t>> known_integers(Context& context, const Term& array) {
-  if (!array.array().stored() || array.rank() != 1 || reads_missing_data(context, array)) return std::nullopt;
+KnownElements known_elements(Context& context, const Term& array) {
+  if (!array.array().stored() || reads_missing_data(context, array)) return {};
   const llvm::Value* handle = Constants::source_of(array[0].scalar()).ir();
-  const auto offset = context.constants.fold(Int(array[1].scalar())).constant();
-  const auto size = array.shape()[0].size.constant();
-  if (operation_of(handle) != Operation::table || !offset || !size) return std::nullopt;
+  const std::int64_t offset = context.constants.fold(Int(array[1].scalar())).constant().value_or(-1);
+  const bool fixed =
+      std::ranges::all_of(array.shape(), [](const Extent& extent) { return extent.size.constant().has_value(); });
+  const std::int64_t size = capacity_of(array.shape()).value_or(0);
+  if (operation_of(handle) != Operation::table || offset < 0 || !fixed || size == 0) return {};
   const Table& table = context.program.tables[id_of(handle)];
-  if (!table.integers || *offset < 0 || *size < 0 || *offset + *size > std::ssize(*table.integers)) return std::nullopt;
-  return std::span(*table.integers).subspan(*offset, *size);
+  if (static_cast<std::size_t>(offset + size) > table.size()) return {};
+  if (table.integers) return {.integers = std::span(*table.integers).subspan(offset, size)};
+  return {.reals = std::span(*table.reals).subspan(offset, size)};
 }
 
 }  // namespace mote::ir

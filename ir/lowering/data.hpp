@@ -27,7 +27,12 @@ Value read_data(Context& context, int declaration, Value handle, Int flat, const
 bool reads_missing_data(Context& context, const Term& term);
 // One row of ragged data.
 Term ragged_row(Context& context, const Term& rows, Int row);
-// The elements of an array of integers, if they are data or constants and all at hand.
-std::optional<std::span<const std::int64_t>> known_integers(Context& context, const Term& array);
+
+// The elements of an array of data or of constants, if they are all at hand; else both are empty.
+struct KnownElements {
+  std::span<const std::int64_t> integers;
+  std::span<const double> reals;
+};
+KnownElements known_elements(Context& context, const Term& array);
 
 }  // namespace mote::ir

@@ -90,10 +90,13 @@ class Interpreter {
   void write(const std::string& name, Selection selection, Term value);
   // `stem` with the counters that `index` does not use.
   Name counted(Name stem, const ast::Expr& index);
+  // `record a[i]`
+  void record_elements(const ast::Expr& target);
   void report_draws(const Routine& entry);
 
   // Control flow
   void execute(const ast::If& branch, const ast::Statement& whole);
+  void branch_on(Bool condition, const ast::If& branch, const ast::Statement& whole);
   void execute(const ast::For& loop, const ast::Statement& whole);
   void execute(const ast::While& loop, const ast::Statement& whole);
   Bindings bindings_of(const std::vector<std::string>& names);
@@ -118,6 +121,8 @@ class Interpreter {
   Term result_;
   // Whether what has been evaluated since this was last cleared was computed from data.
   bool from_data_ = false;
+  // Whether data decides that the current statement runs.
+  bool chosen_by_data_ = false;
   // Buffers from this one on were made by the current statement.
   int first_buffer_ = 0;
   // The variable that the current statement assigns a `sample` to.

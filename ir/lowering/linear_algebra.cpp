@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/hints.hpp"
 #include "ir/lowering/arrays.hpp"
@@ -67,11 +68,12 @@ std::pair<Term, Real> shifted_exponentials(Context& context, const Term& array, 
 
 Term sum(Context& context, const Term& array, const Span& span) {
   require_array(array, span);
-  if (const auto known = known_integers(context, array)) {
-    std::int64_t total = 0;
-    if (std::ranges::none_of(*known, [&](std::int64_t x) { return __builtin_add_overflow(total, x, &total); })) {
-      return context.builder.integer(total);
-    }
+  const KnownElements known = known_elements(context, array);
+  if (!known.reals.empty()) return context.builder.real(std::accumulate(known.reals.begin(), known.reals.end(), 0.0));
+  std::int64_t whole = 0;
+  if (!known.integers.empty() &&
+      std::ranges::none_of(known.integers, [&](std::int64_t x) { return __builtin_add_overflow(whole, x, &whole); })) {
+    return context.builder.integer(whole);
   }
   const auto step = [&](Value total, const Indices& at) {
     return add(context, total, element(context, array, at, span), span);
@@ -81,9 +83,10 @@ Term sum(Context& context, const Term& array, const Span& span) {
 
 Term mean(Context& context, const Term& array, const Span& span) {
   require_elements(context, array, span);
-  const Term reals =
-      elementwise(context, {array}, Type::real, 0, span, [](const auto& x) { return widen(x[0], Type::real); });
-  return Real(sum(context, reals, span).scalar()) / to_real(element_count(array));
+  const auto as_real = [](const auto& x) { return widen(x[0], Type::real); };
+  const bool summable = array.type() == Type::real || !known_elements(context, array).integers.empty();
+  const Term terms = summable ? array : elementwise(context, {array}, Type::real, 0, span, as_real);
+  return Real(widen(sum(context, terms, span).scalar(), Type::real)) / to_real(element_count(array));
 }
 
 Value extreme(Value a, Value b, bool greatest) {
@@ -96,9 +99,10 @@ Value extreme(Value a, Value b, bool greatest) {
 
 Term extreme(Context& context, const Term& array, bool greatest, const Span& span) {
   require_elements(context, array, span);
-  if (const auto known = known_integers(context, array); known && !known->empty()) {
-    return context.builder.integer(greatest ? std::ranges::max(*known) : std::ranges::min(*known));
-  }
+  const KnownElements known = known_elements(context, array);
+  const auto pick = [&](const auto& values) { return greatest ? std::ranges::max(values) : std::ranges::min(values); };
+  if (!known.integers.empty()) return context.builder.integer(pick(known.integers));
+  if (!known.reals.empty()) return context.builder.real(pick(known.reals));
   const Value first = element(context, array, Indices(array.rank(), context.builder.integer(0)), span);
   const auto step = [&](Value best, const Indices& at) {
     return extreme(best, element(context, array, at, span), greatest);

@@ -96,6 +96,10 @@ class NameChecker {
         }
       });
     }
+    // Asking for the length of data does not read it.
+    if (const auto* arguments = frontend::call_of(expression, "len");
+        arguments != nullptr && arguments->size() == 1 && data_.contains(arguments->front().value->span.text()))
+      return;
     const std::size_t outer = bound.size();
     if (const auto* lambda = std::get_if<ast::Lambda>(&expression.node)) {
       for (const ast::Identifier& parameter : lambda->parameters) bound.push_back(parameter.text);

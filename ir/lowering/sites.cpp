@@ -152,18 +152,59 @@ class RequestEmitter {
     }
     if (request_.source != Source::data) return given_or_drawn(laws, indices, name);
 
+    const auto& parameters = laws.law.family->parameters;
+    if (parameters.back().kind == Parameter::Kind::covariance && !laws.proposal &&
+        reads_missing_data(context_, request_.whole)) {
+      emit_conditionals(laws.law, indices);
+    } else {
+      emit_datum(laws, indices, name);
+    }
+    return {};
+  }
+
+  // Observes an element of data, or draws and reports it if it is missing. A guide only does the drawing.
+  Term emit_datum(const Laws& laws, const Indices& indices, const Name& name) {
     const int data = request_.whole.array().data;
     const Supplied value = supplied(indices, name, [&](const Indices& at) {
       const Int flat = builder_.integer(storage_index(context_, request_.whole, at));
       return Supplied{!is_missing(context_, data, flat), stored_data(context_, data, request_.whole[0].scalar(), flat)};
     });
-    builder_.branch(
-        value.present, [&] { observe(laws.law, name, value.value); },
-        [&] {
-          emit_report(context_, name, given_or_drawn(laws, indices, name), false, span_);
-          context_.program.sites.back().data = data;
-        });
-    return {};
+    const auto observed = [&] {
+      if (context_.in_guide()) return value.value;
+      if (!extent_ && value.present.constant() != true && !context_.options.keep_draws) {
+        context_.check(!given_value(context_, name, type_, span_).present, Hazard::missing_data, span_,
+                       "this element is given, but has a value in the data", {}, &name);
+      }
+      return observe(laws.law, name, value.value);
+    };
+    const auto drawn = [&] {
+      Term outcome = given_or_drawn(laws, indices, name);
+      if (context_.in_guide()) return outcome;
+      emit_report(context_, name, outcome, false, span_);
+      context_.program.sites.back().data = data;
+      return outcome;
+    };
+    return choose(context_, value.present, observed, drawn, span_);
+  }
+
+  // A normal vector, element by element given those before, so that any of them may be missing.
+  void emit_conditionals(const Law& joint, const Indices& row) {
+    const auto& mean = std::get<Vector>(joint.arguments[0]);
+    const auto& factor = std::get<Vector>(joint.arguments[1]);
+    const Shape length{shape_.back()};
+    const std::optional<Extent> extent = std::exchange(extent_, std::nullopt);
+    update(context_, allocate(context_, Type::real, length, span_), length, [&](Value residuals, const Indices& at) {
+      const Int k = at[0];
+      const Var<Real> centre(mean[k]);
+      builder_.for_range(
+          0, k, [&](Int j) { centre.set(*centre + factor(k, j) * Real(get(residuals, builder_.real_type(), j))); });
+      Indices indices = row;
+      indices.push_back(k);
+      const Term value =
+          emit_datum({{find_distribution("Normal"), {*centre, factor(k, k)}}, {}}, indices, name_of(indices));
+      return set(residuals, k, (Real(widen(value.scalar(), Type::real)) - *centre) / factor(k, k));
+    });
+    extent_ = extent;
   }
 
   Term given_or_drawn(const Laws& laws, const Indices& indices, const Name& name) {
@@ -290,25 +331,26 @@ Term emit_certain(Context& context, Request request) {
 
 Term emit_request(Context& context, const Request& request) {
   const Span& span = request.span;
-  if (context.in_guide() && request.source != Source::draw) throw Error(span, "a guide only draws, and cannot observe");
-  return dispatch(
-      context, request.measure,
-      [&](const Term& measure) {
-        return dispatch(
-            context, request.proposal,
-            [&](const Term& proposal) {
-              Request plain = request;
-              plain.measure = measure;
-              plain.proposal = proposal;
-              const bool certain = measure.as<MeasureForm>()->family->parameters.back().kind == Parameter::Kind::number;
-              if (certain && !measure.parts().back().is_scalar() && !measure[0].is_array())
-                return emit_certain(context, plain);
-              if (!request.whole.unset() && !request.whole.is_numeric()) require_numeric(request.whole, span);
-              return RequestEmitter(context, plain).run();
-            },
-            span);
-      },
-      span);
+  const bool proposes =
+      request.source == Source::data && (!context.program.dataset || reads_missing_data(context, request.whole));
+  if (context.in_guide() && request.source != Source::draw && !proposes)
+    throw Error(span, "a guide only draws, and cannot observe");
+  Request plain = request;
+  const auto with_proposal = [&](const Term& proposal) {
+    plain.proposal = proposal;
+    const Term& measure = plain.measure;
+    if (measure.as<MeasureForm>()->family->deterministic && !measure.parts().back().is_scalar() &&
+        !measure[0].is_array()) {
+      return emit_certain(context, plain);
+    }
+    if (!request.whole.unset() && !request.whole.is_numeric()) require_numeric(request.whole, span);
+    return RequestEmitter(context, plain).run();
+  };
+  const auto with_measure = [&](const Term& measure) {
+    plain.measure = measure;
+    return dispatch(context, request.proposal, with_proposal, span);
+  };
+  return dispatch(context, request.measure, with_measure, span);
 }
 
 void emit_factor(Context& context, const Term& log_weight, const Span& span) {

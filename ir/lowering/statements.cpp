@@ -28,6 +28,21 @@ Term reshaped(const Term& array, Shape shape) {
   return {std::move(form), array.parts()};
 }
 
+// Whether the right side reads the very value that the draw replaces, and not just other elements or the length.
+bool reads_target(const ast::Draw& draw) {
+  const auto reads = [&](const auto& self, const ast::Expr& part) -> bool {
+    if (frontend::call_of(*part, "len") != nullptr) return false;
+    if (variable_of(part)->span.text() == name_of(draw.target)) {
+      return part == variable_of(part) || draw.target == variable_of(draw.target) ||
+             part->span.text() == draw.target->span.text();
+    }
+    bool found = false;
+    frontend::for_each_child(*part, [&](const ast::Expr& child) { found = found || self(self, child); });
+    return found;
+  };
+  return reads(reads, draw.distribution) || (draw.proposal && reads(reads, draw.proposal));
+}
+
 // Whether a draw from the measure would be one scalar.
 bool draws_scalar(Context& context, const Term& measure, const Span& span) {
   if (measure.as<ChoiceForm>() != nullptr) return draws_scalar(context, measure[1], span);
@@ -181,10 +196,19 @@ void Interpreter::assign(const ast::Expr& target, const Term& value, bool from_d
   const std::vector<Subscript> subscripts = subscripts_of(target);
   Binding& binding = array_variable(variable_of(target));
   write(name, select_part(context_, binding.term, subscripts, name), value);
-  // One fixed element, such as the start of a path, does not make the array a copy of data.
-  const bool fixed = std::ranges::all_of(
-      subscripts, [](const Subscript& s) { return !s.slice && s.low.is_scalar() && Int(s.low.scalar()).constant(); });
-  if (from_data && !fixed) {
+  // Only filling all of it makes the array a copy of data; the start of a path, or the known values of a series, do
+  // not.
+  const auto& constructs = context_.program.constructs;
+  const int around = context_.position({}).construct;
+  bool fills = from_data && (around < 0 || constructs[around].kind == Construct::Kind::for_loop);
+  for (std::size_t d = 0; fills && d < subscripts.size(); ++d) {
+    const Subscript& subscript = subscripts[d];
+    const IndexRange all{0, binding.term.shape()[d].size.constant().value_or(-1)};
+    fills = subscript.slice ? subscript.low.unset() && subscript.high.unset()
+                            : subscript.low.is_scalar() && subscript.low.type() == Type::integer &&
+                                  context_.constants.range_of(Int(subscript.low.scalar())) == all;
+  }
+  if (fills) {
     binding.from_data = true;
     binding.read = std::make_shared<bool>();
   }
@@ -194,7 +218,8 @@ void Interpreter::execute(const ast::Assign& assignment, const ast::Statement& /
   if (!std::holds_alternative<ast::Tuple>(assignment.target->node))
     sampled_ = {assignment.value.get(), name_of(assignment.target)};
   const Term value = evaluate(assignment.value);
-  assign(assignment.target, value, from_data_);
+  assign(assignment.target, value,
+         from_data_ || (chosen_by_data_ && std::holds_alternative<ast::Name>(assignment.target->node)));
 }
 
 Name Interpreter::counted(Name stem, const ast::Expr& index) {
@@ -230,6 +255,8 @@ void Interpreter::observe_declared(const ast::Draw& draw, Request request, int d
 void Interpreter::execute(const ast::Draw& draw, const ast::Statement& whole) {
   if (frame_ == &constants_) throw Error(whole.span, "only the model, the guide and functions may draw or observe");
   const std::string& name = name_of(draw.target);
+  const Binding* held = frame_->find(name);
+  const bool discards = held != nullptr && held->read && !*held->read && !reads_target(draw);
   Request request{.span = whole.span, .measure = evaluate(draw.distribution)};
   require_measure(request.measure, draw.distribution->span);
   if (draw.proposal) {
@@ -238,7 +265,7 @@ void Interpreter::execute(const ast::Draw& draw, const ast::Statement& whole) {
   }
   if (const int data = data_named(name); data >= 0) return observe_declared(draw, std::move(request), data);
 
-  if (const Binding* binding = frame_->find(name); binding != nullptr && binding->read && !*binding->read) {
+  if (discards) {
     throw Error(whole.span, fmt::format("`{0}` holds a value computed from data, which this draw would throw away; to "
                                         "score that value, write `observe(\"{0}\", ..., {0})`",
                                         name));
@@ -272,9 +299,23 @@ void Interpreter::execute(const ast::Evaluate& evaluation, const ast::Statement&
   }
 }
 
+void Interpreter::record_elements(const ast::Expr& target) {
+  const std::string& name = name_of(target);
+  const Term array = evaluate(variable_of(target));
+  const Selection selection = select_part(context_, array, subscripts_of(target), name);
+  const Term values = read_part(context_, array, selection, target->span);
+  const Name stem = counted({{.pieces = {name}}, {}}, target);
+  for_each_element(context_, selection.shape, [&](const Indices& at) {
+    const Name full =
+        with_indices(context_, stem, locate(context_, selection.selectors, at, target->span), array.shape());
+    emit_report(context_, full, element(context_, values, at, target->span), false, target->span);
+  });
+}
+
 void Interpreter::execute(const ast::Record& record, const ast::Statement& whole) {
   if (context_.in_guide() && !record.result && frame_->prefix.empty())
     throw Error(whole.span, "a guide reports nothing; record this in the model");
+  if (record.name.text.empty() && !context_.in_guide()) return record_elements(record.value);
   const Term value = evaluate(record.value);
   if (context_.in_guide()) return;
   const Name name{{.pieces = {record.name.text}}, {}};

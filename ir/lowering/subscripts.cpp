@@ -57,14 +57,20 @@ Int require_integer(const Term& term, const Span& span, std::string_view role) {
   return Int(widen(term.scalar(), Type::integer));
 }
 
-void check_index(Context& context, Int index, Int size, std::string_view name, const Span& span) {
+void check_index(Context& context, Int index, Int size, std::string_view name, const Span& span, const Terms& before) {
   const auto range = context.constants.range_of(index);
   const auto length = context.constants.fold(size).constant();
   if (range && length && range->first >= 0 && range->second <= *length) return;
-  context.check(
-      index >= 0 && index < size, Hazard::index_out_of_range, span,
-      fmt::format("the index {{0}} is out of range in `{0}[{{0}}]`: the length there is {{1}}", literally(name)),
-      {index, size});
+  std::vector<Value> details{index, size};
+  std::string earlier;
+  for (const Term& selector : before) {
+    earlier += selector.is_scalar() ? fmt::format("{{{}}},", details.size()) : ":,";
+    if (selector.is_scalar()) details.push_back(selector.scalar());
+  }
+  context.check(index >= 0 && index < size, Hazard::index_out_of_range, span,
+                fmt::format("the index {{0}} is out of range in `{}[{}{{0}}]`: the length there is {{1}}",
+                            literally(name), earlier),
+                details);
 }
 
 Selection select_part(Context& context, const Term& array, const std::vector<Subscript>& subscripts,
@@ -88,7 +94,7 @@ Selection select_part(Context& context, const Term& array, const std::vector<Sub
       selector = gather(context, subscript, shape[d], name);
     } else {
       const Int index = require_integer(subscript.low, subscript.span, "an index");
-      check_index(context, index, shape[d].size, name, subscript.span);
+      check_index(context, index, shape[d].size, name, subscript.span, selection.selectors);
       selector = index;
     }
     if (d == 0 && array.array().ragged) {

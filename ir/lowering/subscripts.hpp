@@ -40,6 +40,8 @@ Term write_part(Context& context, const Term& array, const Selection& selection,
 
 // Throws unless the term is a single int or bool. `role` completes "... must be an int".
 Int require_integer(const Term& term, const Span& span, std::string_view role);
-void check_index(Context& context, Int index, Int size, std::string_view name, const Span& span);
+// `before` are the indices in front of this one, for the message.
+void check_index(Context& context, Int index, Int size, std::string_view name, const Span& span,
+                 const Terms& before = {});
 
 }  // namespace mote::ir

@@ -97,24 +97,19 @@ void Expander::rewrite(llvm::Instruction& instruction) {
   Rewriter::rewrite(instruction);
 }
 
-void Expander::split(llvm::Value* predicate, Split& parts) {
-  if (plan.provenance().shared(predicate)) {
-    parts.shared = parts.shared && Bool(translate(predicate));
-  } else if (is_conjunction(predicate)) {
-    split(operand(predicate, 0), parts);
-    split(operand(predicate, 1), parts);
-  } else {
-    parts.varying = parts.varying && Bool(translate(predicate));
-  }
-}
-
 void Expander::assuming(llvm::Value* predicate, const ir::Builder::Body& body) {
   std::vector<std::pair<llvm::Value*, Value>> saved;
   const auto assume = [&](const auto& self, llvm::Value* part) -> Bool {
     const Bool before(translate(part));
     const bool shared = plan.provenance().shared(part);
     if (before.constant() || (!shared && !is_conjunction(part))) return before;
-    const Bool after = shared ? builder.boolean(true) : self(self, operand(part, 0)) && self(self, operand(part, 1));
+    Bool after = builder.boolean(true);
+    if (!shared) {
+      const std::size_t changes = saved.size();
+      const std::array sides{self(self, operand(part, 0)), self(self, operand(part, 1))};
+      if (saved.size() == changes) return before;
+      after = sides[0] && sides[1];
+    }
     saved.emplace_back(part, before);
     bind(part, after);
     return after;
@@ -126,9 +121,9 @@ void Expander::assuming(llvm::Value* predicate, const ir::Builder::Body& body) {
 
 void Expander::rewrite(const ir::Branch& guard) {
   llvm::Value* predicate = operand(guard.condition, 0);
-  Split parts;
-  split(predicate, parts);
-  copy_branch(guard, builder.any(parts.shared && parts.varying && (parts.varying.constant() ? true : particle.live())),
+  // Even a shared predicate goes through `any`: an idle lane may have overwritten an array that it is read from.
+  const Bool on(translate(predicate));
+  copy_branch(guard, builder.any(plan.provenance().shared(predicate) ? on : on && particle.live()),
               [&](const ir::Region& arm) { assuming(predicate, [&] { rewrite(arm); }); });
 }
 
@@ -140,23 +135,20 @@ void Expander::rewrite(const ir::Loop& loop) {
     llvm::Value* predicate = operand(loop.condition, 0);
     const auto test = [&] {
       rewrite(loop.test);
-      Split parts;
-      split(predicate, parts);
+      const Bool again(translate(predicate));
       // A fault can leave a shared bound at any value, so only a constant one is safe without live lanes.
-      const auto* compare = parts.shared.emitted() ? llvm::dyn_cast<llvm::ICmpInst>(parts.shared.ir()) : nullptr;
-      const bool fixed = compare != nullptr && llvm::isa<llvm::Constant>(compare->getOperand(1)) &&
-                         parts.varying.constant() && counts_from_constant(loop, *compare);
-      const Bool again = parts.shared && parts.varying;
-      return fixed ? again : builder.any(again && particle.live());
+      return counts_to_constant(loop, again) ? again : builder.any(again && particle.live());
     };
     copy_loop(loop, test, [&] { assuming(predicate, [&] { rewrite(loop.body); }); });
   }
   --loops_;
 }
 
-bool Expander::counts_from_constant(const ir::Loop& loop, const llvm::Instruction& compare) const {
+bool Expander::counts_to_constant(const ir::Loop& loop, Bool test) const {
+  const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(test.ir());
+  if (compare == nullptr || !llvm::isa<llvm::Constant>(compare->getOperand(1))) return false;
   return std::ranges::any_of(loop.carried, [&](const ir::Loop::Carried& carried) {
-    return carried.counter && translate(carried.phi).ir() == compare.getOperand(0) &&
+    return carried.counter && translate(carried.phi).ir() == compare->getOperand(0) &&
            Int(translate(carried.initial)).constant();
   });
 }

@@ -40,14 +40,7 @@ class Expander : public ir::Rewriter {
   const Plan& plan;
 
  private:
-  // A predicate as the conjunction of what all particles share and of the rest. The shared part can still be wrong
-  // in a lane that the rest switches off, which may have overwritten an array that it is read from.
-  struct Split {
-    ir::Bool shared = true;
-    ir::Bool varying = true;
-  };
-  void split(llvm::Value* predicate, Split& parts);
-  [[nodiscard]] bool counts_from_constant(const ir::Loop& loop, const llvm::Instruction& compare) const;
+  [[nodiscard]] bool counts_to_constant(const ir::Loop& loop, ir::Bool test) const;
   // Runs `body` knowing that the shared part of the predicate holds.
   void assuming(llvm::Value* predicate, const ir::Builder::Body& body);
   void expand_site(llvm::Instruction& instruction, ir::Operation operation);
