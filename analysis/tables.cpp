@@ -62,7 +62,7 @@ double value_at(const ir::Table& table, std::size_t index) {
 Interval range_of(const ir::Program& program, const ir::Table& table) {
   if (table.reals) return hull(*table.reals);
   if (table.integers) return hull(*table.integers);
-  if (table.kind == ir::Table::Kind::missing) return Interval::point(0);
+  if (table.kind == ir::Table::Kind::missing) return {0, table.ring > 0 ? 1.0 : 0.0};
   if (table.kind == ir::Table::Kind::row_starts) return count;
   if (table.data < 0) return Interval::finite();
   return declared_range(program, std::span(program.declarations).first(table.data + 1));

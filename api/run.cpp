@@ -3,28 +3,43 @@
 #include "api/check.hpp"
 #include "api/compile.hpp"
 #include "api/describe.hpp"
+#include "api/series.hpp"
 #include "api/stopwatch.hpp"
 #include "inference/importance.hpp"
 #include "kernels/device.hpp"
 #include "kernels/simulation.hpp"
 
 namespace mote {
+namespace {
+
+Result run_importance(const std::shared_ptr<const ir::Program>& program, kernels::Device& device,
+                      const RunOptions& options) {
+  ir::require_proper(*program, "importance sampling");
+  api::Stopwatch stopwatch;
+  kernels::Simulation simulation(program, device);
+  const double compile = stopwatch.lap();
+  Result result = inference::importance(simulation, device, options);
+  result.seconds = {compile, stopwatch.lap()};
+  return result;
+}
+
+}  // namespace
 
 Result run(const Model& model, const Data& data, const RunOptions& options) {
   RunOptions settled = options;
   if (!settled.seed) settled.seed = std::random_device()();
-  const auto dataset = api::bind_data(model, data);
+  const auto dataset = api::with_forecast(model, api::bind_data(model, data), options);
   kernels::Device device(options.device, options.threads);
 
   api::Stopwatch stopwatch;
   const auto program = api::lower(model, api::lower_options(dataset, options));
-  ir::require_proper(*program, "importance sampling");
   const std::vector<Diagnostic> warnings = api::check_before_run(*program);
-  kernels::Simulation simulation(program, device);
-  const double compile = model.parsed().seconds + stopwatch.lap();
-  Result result = inference::importance(simulation, device, settled);
+  const std::optional<api::Choice> series = api::series_method(program, options);
+  const double prepare = model.parsed().seconds + stopwatch.lap();
+  Result result =
+      series ? api::run_series(program, device, *series, settled) : run_importance(program, device, settled);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
-  result.seconds = {compile, stopwatch.lap()};
+  result.seconds.compile += prepare;
   api::describe_inputs(result, *program, *model.parsed().file.source);
   return result;
 }

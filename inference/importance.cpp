@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inference/counts.hpp"
 #include "inference/pareto.hpp"
 #include "inference/summaries.hpp"
 #include "inference/sweep.hpp"
@@ -18,17 +19,7 @@ using kernels::Simulation;
 // A first batch this small reports an endless loop without waiting for a full launch.
 constexpr std::int64_t probe_size = 32;
 
-// Quantiles come from this many draws even if fewer are kept.
-constexpr std::int64_t quantile_draws = 4000;
-// The default number of draws shrinks to fit the first limit on draws times columns. The second is for any number.
-constexpr std::int64_t default_draw_values = std::int64_t{1} << 25;
-constexpr std::int64_t max_draw_values = std::int64_t{1} << 30;
-
 constexpr std::int64_t first_default_count = 10'000;
-constexpr double wanted_mcse_per_sd = 1.0 / 50;
-constexpr double wanted_evidence_error = 0.05;
-// A value that exists more seldom than this does not decide the count, or any geometric tail would reach the cap.
-constexpr double deciding_presence = 0.05;
 // With this many particles and no more than this ESS, the cap would not be enough either.
 constexpr std::int64_t hopeless_count = 1'000'000;
 constexpr double hopeless_ess = 5;
@@ -46,23 +37,12 @@ Source source_of(const Simulation& simulation) {
           [&simulation](kernels::Queue& queue, const kernels::Batch& batch) { simulation.launch(queue, batch); }};
 }
 
-std::int64_t draws_to_replay(const RunOptions& options, std::int64_t columns) {
-  columns = std::max<std::int64_t>(columns, 1);
-  const std::int64_t fitting = std::clamp<std::int64_t>(default_draw_values / columns, 1, quantile_draws);
-  if (options.draws == RunOptions().draws) return fitting;
-  if (options.draws > max_draw_values / columns) {
-    throw Error(fmt::format("{} draws of {} values each are too many: ask for at most {} draws, or return fewer values",
-                            options.draws, columns, max_draw_values / columns));
-  }
-  return std::max(options.draws, fitting);
-}
-
 // A fault is an Error, unless the simulation mends it, and then the sweep starts over.
 Sweep sweep_without_fault(Simulation& simulation, Device& device, std::int64_t particles, const RunOptions& options) {
   const std::uint64_t seed = options.seed.value_or(0);
   for (;;) {
     const Source source = source_of(simulation);
-    const std::int64_t draws = std::max(quantile_draws, draws_to_replay(options, source.columns));
+    const std::int64_t draws = std::max(quantile_draws, draws_to_take(options, source.columns));
     Sweep done = sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed);
     if (done.totals.tally.fault == kernels::no_particle) return done;
     simulation.resolve_fault(seed, done.totals.tally.fault);
@@ -91,20 +71,6 @@ double shortfall(const kernels::Totals& totals, std::int64_t particles) {
   return ratio * ratio;
 }
 
-// The next of 1, 2, 5, 10, 20, ... that leaves a margin. An estimate from few particles is trusted for one decade.
-std::int64_t next_count(std::int64_t particles, double shortfall) {
-  const double wanted = static_cast<double>(particles) * std::min(1.25 * shortfall, 10.0);
-  for (std::int64_t decade = 1;; decade *= 10) {
-    for (const std::int64_t count : {decade, 2 * decade, 5 * decade}) {
-      if (static_cast<double>(count) >= wanted || count >= default_particle_cap) return count;
-    }
-  }
-}
-
-void warn(Result& result, std::string message) {
-  result.warnings.push_back({.severity = Severity::warning, .message = std::move(message)});
-}
-
 Sweep sweep_until_precise(Simulation& simulation, Device& device, const RunOptions& options, Result& result) {
   for (result.particles = first_default_count;;) {
     Sweep done = sweep_without_fault(simulation, device, result.particles, options);
@@ -112,12 +78,10 @@ Sweep sweep_until_precise(Simulation& simulation, Device& device, const RunOptio
     const bool hopeless = result.particles >= hopeless_count && effective_size(done.totals.tally) <= hopeless_ess;
     if (missing <= 1 || hopeless) return done;
     if (result.particles >= default_particle_cap) {
-      warn(result, fmt::format("stopped at the default's cap of {} particles; an mcse of sd / 50 and a log evidence "
-                               "within 0.05 need about {:.1e}",
-                               result.particles, missing * static_cast<double>(result.particles)));
+      warn_of_cap(result, missing);
       return done;
     }
-    result.particles = next_count(result.particles, missing);
+    result.particles = next_count(result.particles, missing, default_particle_cap);
   }
 }
 
@@ -128,11 +92,8 @@ void describe_values(const Simulation& simulation, Device& device, const Sweep& 
   for (std::int64_t column = 0; column < source.columns; ++column) {
     if (done.totals.columns[column].w > 0) filled.push_back(column);
   }
-  const std::int64_t count = draws_to_replay(options, source.columns);
-  if (count < options.draws) {
-    warn(result, fmt::format("with {} values to report, only {} draws are kept, and the quantiles come from them",
-                             source.columns, count));
-  }
+  const std::int64_t count = draws_to_take(options, source.columns);
+  warn_of_fewer_draws(result, options, source.columns, count);
   auto draws = replay(source, device, result.seed,
                       resample(done.strands, simulation.is_random() ? count : 1, result.seed), filled);
   for (std::size_t i = 0; i < filled.size(); ++i) {
@@ -178,16 +139,6 @@ void judge(const Simulation& simulation, const Sweep& done, Result& result) {
   if (auto worst = simulation.worst_observation(result.seed, result.particles)) {
     worst->severity = Severity::warning;
     result.warnings.push_back(std::move(*worst));
-  }
-}
-
-void check_counts(const RunOptions& options) {
-  if (options.particles < 0 || options.particles > max_particles) {
-    throw Error(fmt::format("the number of particles must lie in [1, {:.0e}], but is {}",
-                            static_cast<double>(max_particles), options.particles));
-  }
-  if (options.draws < 0 || options.draws > max_draws) {
-    throw Error(fmt::format("the number of draws must lie in [0, {}], but is {}", max_draws, options.draws));
   }
 }
 

@@ -12,8 +12,6 @@ class Simulation;
 
 namespace mote::inference {
 
-inline constexpr std::int64_t max_particles = 1'000'000'000'000'000;
-inline constexpr std::int64_t max_draws = 10'000'000;
 // A run that is given no count takes more particles until its errors are small, or it has this many.
 inline constexpr std::int64_t default_particle_cap = 100'000'000;
 

@@ -9,12 +9,13 @@ namespace {
 
 using io::JsonObject;
 
-JsonObject summaries(const std::vector<Summary>& variables) {
-  JsonObject all(4);
+JsonObject summaries(const std::vector<Summary>& variables, bool quantiles = true, std::size_t indent = 4) {
+  JsonObject all(indent);
   for (const Summary& variable : variables) {
     JsonObject one;
     one.add("mean", variable.mean).add("sd", variable.sd).add("mcse", variable.mcse);
-    one.add("q05", variable.q05).add("q50", variable.q50).add("q95", variable.q95);
+    if (quantiles) one.add("q05", variable.q05).add("q50", variable.q50).add("q95", variable.q95);
+    if (variable.rhat != 0) one.add("rhat", variable.rhat);
     if (variable.present < 1) one.add("present", variable.present);
     all.add(variable.name, one);
   }
@@ -33,6 +34,7 @@ std::string to_json(const Result& result) {
   object.add("device", io::name_of(result.device));
   object.add("precision", io::name_of(result.precision));
   object.add("particles", result.particles);
+  if (result.inner_particles > 0) object.add("inner_particles", result.inner_particles);
   object.add("seed", result.seed);
   object.add("log_evidence", result.log_evidence);
   object.add("log_evidence_se", result.log_evidence_se);
@@ -41,6 +43,7 @@ std::string to_json(const Result& result) {
   object.add("reliable", result.reliable);
   object.add("warnings", warnings);
   object.add("variables", summaries(result.variables));
+  if (result.method == Method::filter) object.add("filtered", summaries(result.filtered, false));
   object.add("observed_values", result.observed_values);
   object.add("missing_values", result.missing_values);
   object.add("defaults_used", result.defaults_used);

@@ -9,6 +9,10 @@ namespace mote::io {
 constexpr std::string_view name_of(Method method) {
   switch (method) {
     case Method::importance: return "importance";
+    case Method::temper: return "temper";
+    case Method::filter: return "filter";
+    case Method::smc2: return "smc2";
+    case Method::pmmh: return "pmmh";
     case Method::automatic: break;
   }
   return "auto";

@@ -39,7 +39,8 @@ enum class Operation : std::uint8_t {
   // phi joins only versions of one array (or null, which is never read), so all versions share one storage.
   // (unique number, size, zeroed): a new array. Unless it is zeroed, each element is set before it is read.
   array,
-  // (pointer, size): a handle to device memory that does not change during a launch.
+  // (pointer, size): a handle to device memory that does not change during a launch. A constant size of -n, where n is
+  // a power of two, makes a ring: indices are taken modulo n.
   view,
   // (handle, index). An index out of range reads some element.
   get,

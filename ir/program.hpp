@@ -98,6 +98,8 @@ struct Table {
   // Null for data that has not been given.
   std::shared_ptr<const std::vector<double>> reals;
   std::shared_ptr<const std::vector<std::int64_t>> integers;
+  // As DataArray::ring. Such a table has no values yet.
+  std::int64_t ring = 0;
 
   [[nodiscard]] std::size_t size() const {
     if (reals) return reals->size();

@@ -21,8 +21,9 @@ class Random {
   Random& operator=(const Random&) = delete;
   ~Random() = default;
 
-  // Starts afresh in every lane, keeping nothing of the old stream.
+  // Each starts afresh in every lane, keeping nothing of the old stream.
   void restart(Int seed, Int particle, Int stream);
+  void start(const std::array<Int, 2>& state);
 
   Int bits();
   // Strictly between 0 and 1, in the working precision unless a type is given.
@@ -38,7 +39,6 @@ class Random {
   [[nodiscard]] Builder& builder() const { return first_.builder(); }
 
  private:
-  void start(const std::array<Int, 2>& state);
   void update(const Cell& cell, Value value);
 
   // Xoroshiro128++ (Blackman and Vigna, 2021).

@@ -1,14 +1,14 @@
 mote_layer(kernels mote_ir mote_analysis PRIVATE Threads::Threads)
 
 # These options let the compiler vectorise the fold. None of them changes a result.
-set_source_files_properties(population/steps.cpp PROPERTIES
+set_source_files_properties(population/steps.cpp population/selection.cpp population/paths.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-ffp-contract=off"
   COMPILE_DEFINITIONS THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_include_directories(mote_kernels SYSTEM PRIVATE ${MOTE_THRUST_INCLUDE_DIR})
 
 if(MOTE_CUDA)
-  target_sources(mote_kernels PRIVATE population/steps.cu)
-  set_source_files_properties(population/steps.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
+  target_sources(mote_kernels PRIVATE population/steps.cu population/tasks.cu)
+  set_source_files_properties(population/steps.cu population/tasks.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
   target_compile_definitions(mote_kernels PRIVATE MOTE_CUDA)
   target_link_libraries(mote_kernels PRIVATE CUDA::cudart_static)
 endif()

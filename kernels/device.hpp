@@ -119,6 +119,11 @@ class Array {
     return values;
   }
   [[nodiscard]] std::vector<T> read() const { return read(0, size_); }
+  [[nodiscard]] T at(std::int64_t index) const {
+    T value{};
+    memory_.read(std::as_writable_bytes(std::span(&value, 1)), index * sizeof(T));
+    return value;
+  }
 
  private:
   Memory memory_;

@@ -1,7 +1,5 @@
 #include "kernels/simulation.hpp"
 
-#include <fmt/format.h>
-
 #include "kernels/expand/forward.hpp"
 #include "kernels/expand/replay.hpp"
 
@@ -109,27 +107,18 @@ void Simulation::launch(Queue& queue, const Batch& batch) const {
 
 void Simulation::resolve_fault(std::uint64_t seed, std::int64_t particle) {
   Replayer replayer(state_->plan, seed);
-  const Replayed replayed = replayer.run(particle);
-  if (!replayed.stop || replayed.stop->note->kind != Note::Kind::outgrown) throw replayer.replay.error(replayed);
-  state_->plan.grow(state_->plan.family_of(replayed.stop->note->site), replayed.stop->indices);
+  replayer.replay.grow_or_throw(state_->plan, replayer.run(particle));
   state_->compile();
 }
 
 Error Simulation::extinction(std::uint64_t seed, std::int64_t count) const {
   Replayer replayer(state_->plan, seed);
-  const std::optional<Happening> killer = replayer.survey(count).last_killer();
-  if (!killer) return Error("every particle has weight zero");
-  return {state_->plan.program().sites[killer->note->site].position.span,
-          fmt::format("every particle has weight zero: the last ones died at `{}`", replayer.replay.name_of(*killer))};
+  return replayer.replay.extinction(replayer.survey(count));
 }
 
 std::optional<Diagnostic> Simulation::worst_observation(std::uint64_t seed, std::int64_t count) const {
   Replayer replayer(state_->plan, seed);
-  const std::optional<Happening> worst = replayer.survey(count).most_uneven();
-  if (!worst) return std::nullopt;
-  return Diagnostic{.severity = Severity::warning,
-                    .message = fmt::format("the weights differ most at `{}`", replayer.replay.name_of(*worst)),
-                    .span = state_->plan.program().sites[worst->note->site].position.span};
+  return replayer.replay.worst_observation(replayer.survey(count));
 }
 
 ir::Module simulation_kernel(std::shared_ptr<const ir::Program> program) {

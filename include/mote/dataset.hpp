@@ -81,6 +81,9 @@ struct DataArray {
   // The file that gave the values, and the line of each row in it (0 for an absent row), where known.
   std::string file;
   std::vector<std::uint32_t> lines;
+  // For data that arrives while the model runs, how many of its latest values are kept: a power of two. The values
+  // above are then only a sample, which shows whether any may be missing.
+  std::int64_t ring = 0;
 
   [[nodiscard]] std::size_t size() const { return type == Type::real ? reals.size() : integers.size(); }
   [[nodiscard]] double at(std::size_t i) const {

@@ -1,19 +1,30 @@
 // How a model is run. Every field has the default of the command's option of the same name.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
 namespace mote {
 
-enum class Method : std::uint8_t { automatic, importance };
+enum class Method : std::uint8_t { automatic, importance, temper, filter, smc2, pmmh };
 enum class DeviceKind : std::uint8_t { automatic, cpu, cuda };
 enum class Precision : std::uint8_t { f64, f32 };
 
 // Values by address, such as {"z[3]", 0.5}.
 using Trace = std::map<std::string, double>;
+
+// How far a run has come.
+struct Progress {
+  Method method = Method::automatic;
+  // What it is doing, such as "4096 particles, stage 3".
+  std::string stage;
+  // Of that, from 0 to 1.
+  double fraction = 0;
+};
 
 struct RunOptions {
   Method method = Method::automatic;
@@ -25,10 +36,18 @@ struct RunOptions {
   int threads = 0;
   Precision precision = Precision::f64;
   std::int64_t max_iterations = 1'000'000;
+  // A filter resamples when its effective sample size falls below this share of the particles.
+  double ess_threshold = 0.5;
+  // Runs the series this many steps past the data.
+  std::int64_t forecast = 0;
   // Equally weighted draws to keep.
   std::int64_t draws = 4000;
   // Turns the draws at these addresses into observations.
   Trace given;
+  // Called often, on the thread that called `run`.
+  std::function<void(const Progress&)> progress;
+  // Once another thread or a signal handler sets this, the run soon throws an Error.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 }  // namespace mote

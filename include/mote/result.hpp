@@ -23,6 +23,8 @@ struct Summary {
   double q95 = 0;
   // The posterior probability that the value exists.
   double present = 1;
+  // How far Markov chains disagree about it: near 1 if they have mixed, and 0 for a method without chains.
+  double rhat = 0;
   // One value for each of the result's equally weighted draws; NaN where that draw lacks it.
   std::vector<double> draws;
 };
@@ -44,6 +46,10 @@ struct Result {
   bool reliable = true;
   std::vector<Diagnostic> warnings;
   std::vector<Summary> variables;
+  // A filter's view of each recorded value, given the data up to there. These have no quantiles and no draws.
+  std::vector<Summary> filtered;
+  // For `smc2` and `pmmh`, the particles of each filter that scores the parameters.
+  std::int64_t inner_particles = 0;
 
   std::int64_t observed_values = 0;
   std::int64_t missing_values = 0;

@@ -123,7 +123,9 @@ Value Context::data_table(int declaration, Table::Kind kind, Int size) {
   if (kind == Table::Kind::values) table.type = program.declarations[declaration].type();
   if (kind == Table::Kind::row_starts) table.type = Type::integer;
   if (const DataArray* array = data_array(declaration)) {
-    if (kind == Table::Kind::missing) {
+    if (array->ring > 0) {
+      table.ring = array->ring;
+    } else if (kind == Table::Kind::missing) {
       table.integers = std::make_shared<std::vector<std::int64_t>>(array->missing.begin(), array->missing.end());
     } else if (table.type == Type::real) {
       table.reals = {program.dataset, &array->reals};

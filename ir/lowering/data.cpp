@@ -57,8 +57,8 @@ class Declarer {
       shape.push_back(fixed_extent(builder_.integer(array != nullptr ? array->shape[1] : any_length)));
       count = any_length;
     }
-    if (array != nullptr) count = array->size();
     if (array != nullptr && builder_.real_type() == Machine::f32) require_single(*array, declaration.span);
+    if (array != nullptr && array->ring == 0) count = array->size();
     const Value handle = context_.data_table(index, Table::Kind::values, count);
     terms_.arrays[index] = {
         ArrayForm{.type = declaration.type(), .shape = shape, .data = index, .ragged = declaration.ragged},

@@ -102,7 +102,10 @@ void read_from_view(const Family& family) {
       replace(access, llvm::Constant::getNullValue(access->getType()));
       continue;
     }
-    llvm::Value* index = clamped(builder, access->getArgOperand(1), size);
+    const auto* known = llvm::dyn_cast<llvm::ConstantInt>(size);
+    llvm::Value* index = known != nullptr && known->isNegative()
+                             ? builder.CreateAnd(access->getArgOperand(1), ~known->getZExtValue())
+                             : clamped(builder, access->getArgOperand(1), size);
     replace(access, emit_load(builder, access->getType(), view->getArgOperand(0), index, true));
   }
 }

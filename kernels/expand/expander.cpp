@@ -139,7 +139,10 @@ void Expander::rewrite(const ir::Loop& loop) {
       // A fault can leave a shared bound at any value, so only a constant one is safe without live lanes.
       return counts_to_constant(loop, again) ? again : builder.any(again && particle.live());
     };
-    copy_loop(loop, test, [&] { assuming(predicate, [&] { rewrite(loop.body); }); });
+    copy_loop(loop, test, [&] {
+      start_iteration(loop);
+      assuming(predicate, [&] { rewrite(loop.body); });
+    });
   }
   --loops_;
 }

@@ -18,6 +18,8 @@ class Expander : public ir::Rewriter {
   [[nodiscard]] virtual bool keeps_records() const { return false; }
   // The log density of an observation, a factor, or that of a condition: 0 or -inf.
   virtual void weigh(const ir::SiteCall& call, ir::Real log_factor);
+  // Called where the test of a loop has held, before its body.
+  virtual void start_iteration(const ir::Loop& /*loop*/) {}
 
   using Rewriter::rewrite;
   void rewrite(llvm::Instruction& instruction) override;

@@ -74,7 +74,7 @@ Proposals run_guide(Particle& particle, ir::Random& random) {
 Forward::Forward(Particle& particle, ir::Random& random, const Proposals& proposals, const Columns& columns)
     : Expander(particle, *particle.plan.program().model), random_(random), proposals_(proposals), columns_(columns) {
   for (const Family& family : plan.families()) {
-    if (!family.records || always_filled(plan, family)) continue;
+    if (!columns.values.emitted() || !family.records || always_filled(plan, family)) continue;
     const auto clear = [&](Int i) {
       store(columns_.values, (family.first_column + i) * columns_.stride + columns_.place,
             builder.real(ir::not_a_number, Machine::f64));
@@ -137,6 +137,15 @@ void Forward::require_proposals_taken() {
   }
 }
 
+Int Forward::column_of(const Family& family, Int slot) {
+  return family.column_table >= 0 ? Int(get(particle.table(family.column_table), Machine::i64, slot)) : slot;
+}
+
+Forward::Destination Forward::destination(const Place& place, Int slot) {
+  const Family& family = plan.families()[plan.family_of(place.site)];
+  return {columns_.values, (family.first_column + column_of(family, slot)) * columns_.stride + columns_.place};
+}
+
 void Forward::record(const ir::SiteCall& call) {
   const Family& family = plan.families()[plan.family_of(call.id)];
   const Place place{call.id, call.indices};
@@ -146,16 +155,15 @@ void Forward::record(const ir::SiteCall& call) {
   } else if (plan.intervals().visits(*plan.event_of(call.id)).value.maybe_nan) {
     particle.require(!is_nan(value), place, "the reported value `{address}` is nan");
   }
-  Int column = particle.slot_of(place);
+  const Int slot = particle.slot_of(place);
   if (family.columns() == 0) return;
-  if (family.column_table >= 0) column = Int(get(particle.table(family.column_table), Machine::i64, column));
-  const Int index = (family.first_column + column) * columns_.stride + columns_.place;
+  const auto [values, index] = destination(place, slot);
   if (plan.may_repeat(call.id) && !always_filled(plan, family)) {
-    const Real earlier(load(columns_.values, Machine::f64, index));
+    const Real earlier(load(values, Machine::f64, index));
     particle.require(is_nan(earlier) || earlier == value, place,
                      "`{address}` is reported twice, as {} and as {}; give one another name", {earlier, value});
   }
-  store(columns_.values, index, to_double(value));
+  store(values, index, to_double(value));
 }
 
 }  // namespace mote::kernels

@@ -31,7 +31,7 @@ Proposals run_guide(Particle& particle, ir::Random& random);
 
 class Forward : public Expander {
  public:
-  // Marks every column absent that the particle may not fill.
+  // Marks every column absent that the particle may not fill. Without columns, a subclass says where records go.
   Forward(Particle& particle, ir::Random& random, const Proposals& proposals, const Columns& columns);
 
   // After `run`: an address that only the guide drew is a fault.
@@ -41,6 +41,15 @@ class Forward : public Expander {
   ir::Outcome draw(const ir::SiteCall& call) override;
   void record(const ir::SiteCall& call) override;
   [[nodiscard]] bool keeps_records() const override { return true; }
+
+  // The double that holds the record in that slot of its family.
+  struct Destination {
+    ir::Value values;
+    ir::Int index;
+  };
+  virtual Destination destination(const Place& place, ir::Int slot);
+  // Which of the family's own columns a slot has.
+  ir::Int column_of(const Family& family, ir::Int slot);
 
  private:
   ir::Outcome draw_unguided(const ir::SiteCall& call);

@@ -132,9 +132,10 @@ Value Particle::table(int number) {
   const auto position = static_cast<int>(std::ranges::find(tables, number) - tables.begin());
   if (position == std::ssize(tables)) tables.push_back(number);
   const ir::Table& values = plan.tables()[number];
+  const bool whole = values.integers || (values.ring > 0 && values.type != Type::real);
   const Value view =
-      new_view(argument(builder, words_ + position, Machine::pointer),
-               values.integers ? Machine::i64 : builder.real_type(), std::max<std::size_t>(values.size(), 1));
+      new_view(argument(builder, words_ + position, Machine::pointer), whole ? Machine::i64 : builder.real_type(),
+               values.ring > 0 ? Int(-values.ring) : Int(std::max<std::size_t>(values.size(), 1)));
   views_[view.ir()] = number;
   return view;
 }

@@ -39,8 +39,9 @@ Room room_for(const ir::AddressIndex& index, const analysis::Interval& values) {
 
 }  // namespace
 
-Plan::Plan(std::shared_ptr<const ir::Program> program)
+Plan::Plan(std::shared_ptr<const ir::Program> program, Names names)
     : program_(std::move(program)),
+      names_(names),
       flow_(std::make_shared<analysis::Flow>(*program_)),
       provenance_(flow_),
       intervals_(flow_, {}),
@@ -57,7 +58,8 @@ Plan::Plan(std::shared_ptr<const ir::Program> program)
     const auto is_missing = [&](int site) { return program_->sites[site].data >= 0; };
     if (!family.records || !family.complete || !std::ranges::all_of(family.sites, is_missing)) continue;
     const std::string& name = program_->declarations[program_->sites[family.sites[0]].data].name;
-    keep_missing_slots(family, *std::ranges::find(program_->dataset->arrays, name, &DataArray::name));
+    const DataArray& array = *std::ranges::find(program_->dataset->arrays, name, &DataArray::name);
+    if (array.ring == 0) keep_missing_slots(family, array);
   }
   lay_out_columns();
 }
@@ -114,6 +116,7 @@ void Plan::keep_missing_slots(Family& family, const DataArray& array) {
 }
 
 void Plan::lay_out_columns() {
+  if (names_ == Names::deferred) return;
   columns_.clear();
   for (const bool results : {true, false}) {
     for (Family& family : families_) {
@@ -167,14 +170,18 @@ bool Plan::is_random() const {
 
 LoadedTables::LoadedTables(const Plan& plan, const std::vector<int>& tables, Device& device) {
   // An empty table still has an element for lanes that are off to read.
-  const auto bytes = [&](int table) { return (plan.tables()[table].size() + 1) * sizeof(double); };
+  const auto bytes = [&](int table) {
+    return (plan.tables()[table].size() + plan.tables()[table].ring + 1) * sizeof(double);
+  };
   std::size_t total = 0;
   for (const int table : tables) total += bytes(table);
   memory_ = Memory(device, total);
   std::size_t offset = 0;
   for (const int number : tables) {
     const ir::Table& table = plan.tables()[number];
-    if (table.integers) {
+    if (table.ring > 0) {
+      rings_[number] = {offset, static_cast<std::size_t>(table.ring)};
+    } else if (table.integers) {
       memory_.write(std::as_bytes(std::span(*table.integers)), offset);
     } else if (plan.program().precision == Precision::f32) {
       const std::vector<float> singles(table.reals->begin(), table.reals->end());
@@ -184,6 +191,25 @@ LoadedTables::LoadedTables(const Plan& plan, const std::vector<int>& tables, Dev
     }
     addresses_.push_back(word(memory_.data()) + offset);
     offset += bytes(number);
+  }
+}
+
+void LoadedTables::write_ring(int table, std::int64_t first, std::size_t element_bytes,
+                              std::span<const std::byte> values) {
+  const auto found = rings_.find(table);
+  if (found == rings_.end()) return;
+  const auto [offset, length] = found->second;
+  const std::size_t start = first % length * element_bytes;
+  const std::size_t fitting = std::min(values.size(), length * element_bytes - start);
+  memory_.write(values.first(fitting), offset + start);
+  memory_.write(values.subspan(fitting), offset);
+}
+
+void LoadedTables::copy_rings(const LoadedTables& other) {
+  for (const auto& [table, ring] : other.rings_) {
+    std::vector<std::byte> bytes(ring.length * sizeof(double));
+    other.memory_.read(bytes, ring.offset);
+    write_ring(table, 0, sizeof(double), bytes);
   }
 }
 

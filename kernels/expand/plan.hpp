@@ -36,7 +36,9 @@ struct Family {
 
 class Plan {
  public:
-  explicit Plan(std::shared_ptr<const ir::Program> program);
+  // A series may be too long for each of its records to have a column and a name in advance.
+  enum class Names : std::uint8_t { laid_out, deferred };
+  explicit Plan(std::shared_ptr<const ir::Program> program, Names names = Names::laid_out);
 
   [[nodiscard]] const ir::Program& program() const { return *program_; }
   [[nodiscard]] const analysis::Flow& flow() const { return *flow_; }
@@ -65,6 +67,7 @@ class Plan {
   void lay_out_columns();
 
   std::shared_ptr<const ir::Program> program_;
+  Names names_;
   std::shared_ptr<const analysis::Flow> flow_;
   analysis::Provenance provenance_;
   analysis::Intervals intervals_;
@@ -85,7 +88,16 @@ class LoadedTables {
   LoadedTables(const Plan& plan, const std::vector<int>& tables, Device& device);
   [[nodiscard]] std::vector<Word> after(std::vector<Word> words) const;
 
+  // Puts values in a table that is a ring, from the element `first` on. It is no error if the kernel never reads it.
+  void write_ring(int table, std::int64_t first, std::size_t element_bytes, std::span<const std::byte> values);
+  void copy_rings(const LoadedTables& other);
+
  private:
+  struct Ring {
+    std::size_t offset;
+    std::size_t length;
+  };
+  std::map<int, Ring> rings_;
   Memory memory_;
   std::vector<Word> addresses_;
 };

@@ -129,6 +129,26 @@ Error Replay::error(const Replayed& replayed) const {
   return Error(std::move(diagnostic));
 }
 
+void Replay::grow_or_throw(Plan& plan, const Replayed& replayed) const {
+  if (!replayed.stop || replayed.stop->note->kind != Note::Kind::outgrown) throw error(replayed);
+  plan.grow(plan.family_of(replayed.stop->note->site), replayed.stop->indices);
+}
+
+Error Replay::extinction(const WeightSurvey& survey) const {
+  const std::optional<Happening>& killer = survey.last_killer();
+  if (!killer) return Error("every particle has weight zero");
+  return {plan_.program().sites[killer->note->site].position.span,
+          fmt::format("every particle has weight zero: the last ones died at `{}`", name_of(*killer))};
+}
+
+std::optional<Diagnostic> Replay::worst_observation(const WeightSurvey& survey) const {
+  const std::optional<Happening> worst = survey.most_uneven();
+  if (!worst) return std::nullopt;
+  return Diagnostic{.severity = Severity::warning,
+                    .message = fmt::format("the weights differ most at `{}`", name_of(*worst)),
+                    .span = plan_.program().sites[worst->note->site].position.span};
+}
+
 WeightSurvey::WeightSurvey(std::int64_t count,
                            const std::function<void(std::int64_t, const std::function<void(const Happening&)>&)>& run) {
   constexpr std::int64_t most_particles = 4096;

@@ -19,15 +19,23 @@ struct Replayed {
   std::map<int, Happening> draws;
 };
 
+class WeightSurvey;
+
 class Replay {
  public:
   Replay(const Plan& plan, Expansion expansion);
 
   [[nodiscard]] Device& device() { return device_; }
+  [[nodiscard]] LoadedTables& tables() { return tables_; }
   // `words` are the kernel's own, less the first two. `weighed` hears of each change to the weight.
   Replayed run(const std::vector<Word>& words, const std::function<void(const Happening&)>& weighed = {});
 
   [[nodiscard]] Error error(const Replayed& replayed) const;
+  // Makes more room in the plan if the particle only outgrew a box, and else throws its error.
+  void grow_or_throw(Plan& plan, const Replayed& replayed) const;
+  // Each names and points at the observation that the survey singles out.
+  [[nodiscard]] Error extinction(const WeightSurvey& survey) const;
+  [[nodiscard]] std::optional<Diagnostic> worst_observation(const WeightSurvey& survey) const;
   // Its address, or for a site that has none its text.
   [[nodiscard]] std::string name_of(const Happening& happening) const;
 

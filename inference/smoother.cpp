@@ -1,0 +1,310 @@
+#include "inference/smoother.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <utility>
+
+#include "inference/counts.hpp"
+#include "inference/progress.hpp"
+#include "inference/summaries.hpp"
+
+namespace mote::inference {
+namespace {
+
+using kernels::Array;
+using kernels::Generation;
+using kernels::Moments;
+using kernels::Swarm;
+
+// Making a generation again costs about as much as touching fresh memory for it, so little more is kept than must be.
+constexpr std::int64_t spare_bytes = std::int64_t{32} << 20;
+constexpr int moves_per_step = 2;
+// Rewiring is given up if, after the trial, paths have changed parents less often than this in a step.
+constexpr std::int64_t trial_steps = 16;
+constexpr double least_move_rate = 0.01;
+// An island whose weight fell to fewer particles than this is far from the posterior, however many others agree.
+constexpr double least_island_ess = 3;
+
+std::int64_t segment_length(const kernels::Stepper& stepper, const Smoothing& smoothing) {
+  const std::int64_t steps = smoothing.steps - smoothing.unrecorded;
+  const std::int64_t spare = spare_bytes / Generation::bytes(stepper.footprint(), smoothing.shape.particles());
+  return std::max({std::min(spare, steps), static_cast<std::int64_t>(std::sqrt(steps)), std::int64_t{2}});
+}
+
+// Moves paths to other parents, by a kernel that gives the density of a step from any parent.
+class Rewirer {
+ public:
+  Rewirer(Swarm& swarm, const kernels::Stepper::Loaded& kernel, std::int64_t stride)
+      : swarm_(&swarm),
+        kernel_(kernel.kernel),
+        words_(kernel.words),
+        count_(swarm.shape().particles()),
+        stride_(stride),
+        rows_(swarm.stepper().footprint().records),
+        entries_(device(), count_),
+        candidates_(device(), count_),
+        log_densities_{Array<double>(device(), count_), Array<double>(device(), count_)},
+        signatures_{Array<std::int64_t>(device(), count_), Array<std::int64_t>(device(), count_)},
+        values_{Array<double>(device(), rows_ * stride), Array<double>(device(), rows_ * stride)},
+        tape_(device(), kernels::tape_length * stride),
+        moves_(device(), count_) {}
+
+  // Returns the places that the paths' steps now start from. `values` then has what they record.
+  const std::int32_t* move(const Generation& from, const Generation& into, const std::int32_t* paths,
+                           std::span<const kernels::Reported> records) {
+    kernels::Crew& crew = swarm_->crew();
+    crew.run(kernels::Ascend{.places = paths, .parents = entries_.data()}, count_, count_);
+    for (const kernels::Reported& record : records)
+      crew.run(kernels::Pick{record.values, paths, nullptr, values(record.row)}, count_, count_);
+    swarm_->describe_step(words_, from, into);
+    words_[kernels::backward_targets] = kernels::word(paths);
+    words_[kernels::backward_tape] = kernels::word(tape_.data());
+    words_[kernels::into_rows] = kernels::word(values_[1].data());
+    score(entries_, 0);
+    for (int i = 0; i < moves_per_step; ++i) {
+      const kernels::Rewiring task{.size = swarm_->shape().size,
+                                   .stride = stride_,
+                                   .rows = rows_,
+                                   .seed = ~swarm_->seed() - (into.steps * moves_per_step + i),
+                                   .places = entries_.data(),
+                                   .candidates = candidates_.data(),
+                                   .log_densities = log_densities_[0].data(),
+                                   .candidate_log_densities = log_densities_[1].data(),
+                                   .signatures = signatures_[0].data(),
+                                   .candidate_signatures = signatures_[1].data(),
+                                   .values = values_[0].data(),
+                                   .candidate_values = values_[1].data(),
+                                   .moves = moves_.data(),
+                                   .ancestors = from.ancestors.data()};
+      crew.run(kernels::Propose{task}, count_, count_);
+      score(candidates_, 1);
+      crew.run(kernels::Accept{task}, count_, 4 * count_);
+    }
+    return entries_.data();
+  }
+
+  [[nodiscard]] double* values(std::int64_t row) const { return values_[0].data() + row * stride_; }
+
+  // Whether the steps so far have shown that paths can move. The first few say little, as a series may end in
+  // steps that draw nothing.
+  [[nodiscard]] bool is_stuck() {
+    if (++steps_ != trial_steps) return false;
+    return rate() < least_move_rate;
+  }
+  [[nodiscard]] double rate() const {
+    const std::vector<double> moves = moves_.read();
+    return std::accumulate(moves.begin(), moves.end(), 0.0) / static_cast<double>(count_ * steps_);
+  }
+
+ private:
+  [[nodiscard]] kernels::Device& device() const { return swarm_->crew().device(); }
+
+  void score(const Array<std::int32_t>& entries, int side) {
+    words_[kernels::backward_entries] = kernels::word(entries.data());
+    words_[kernels::into_log_weights] = kernels::word(log_densities_[side].data());
+    words_[kernels::backward_signatures] = kernels::word(signatures_[side].data());
+    words_[kernels::fills_tape] = kernels::word(side == 0);
+    swarm_->crew().launch(kernel_, words_, count_);
+  }
+
+  Swarm* swarm_;
+  kernels::Kernel kernel_;
+  std::vector<kernels::Word> words_;
+  std::int64_t count_;
+  std::int64_t stride_;
+  std::int64_t rows_;
+  Array<std::int32_t> entries_;
+  Array<std::int32_t> candidates_;
+  // Of the paths, and of their candidates.
+  std::array<Array<double>, 2> log_densities_;
+  std::array<Array<std::int64_t>, 2> signatures_;
+  std::array<Array<double>, 2> values_;
+  Array<double> tape_;
+  Array<double> moves_;
+  std::int64_t steps_ = 0;
+};
+
+class Smoother {
+ public:
+  Smoother(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options)
+      : smoothing_(smoothing),
+        options_(options),
+        length_(segment_length(stepper, smoothing)),
+        swarm_(stepper, smoothing.shape, smoothing.seed, smoothing.threshold,
+               length_ + (smoothing.steps - smoothing.unrecorded) / length_ + 2),
+        count_(smoothing.shape.particles()),
+        paths_(stepper.device(), count_),
+        picks_(stepper.device(), std::span(smoothing.picks)),
+        picked_(stepper.device(), picks_.size()) {
+    if (!smoothing.seeds.empty()) swarm_.assign(smoothing.seeds, smoothing.parameters);
+    for (std::int64_t i = 0; i < length_; ++i) segment_.push_back(swarm_.generation());
+  }
+
+  std::optional<Summaries> run(const kernels::Stepper::Loaded* backward) {
+    const Generation& last = go_forwards();
+    if (backward != nullptr && !are_sound(last.islands.read())) return std::nullopt;
+    if (backward != nullptr) rewirer_.emplace(swarm_, *backward, last.stride);
+    std::vector<std::int32_t> groups = smoothing_.groups;
+    if (groups.empty()) std::ranges::copy_n(last.ancestry().older.begin(), swarm_.clans() + 1, back_inserter(groups));
+    groups_ = Array<std::int32_t>(swarm_.crew().device(), std::span<const std::int32_t>(groups));
+
+    ascend(last, nullptr);
+    for (const kernels::Reported& result : swarm_.results()) add(result.label, result.values, paths_.data());
+    for (std::int64_t end = smoothing_.steps; !checkpoints_.empty(); checkpoints_.pop_back()) {
+      const Generation& start = checkpoints_.back();
+      if (end < smoothing_.steps) run_segment(start, end);
+      swarm_.resume();
+      for (std::int64_t i = end - start.steps - 1; i >= 0; --i) {
+        if (!step_back(i == 0 ? start : segment_[i - 1], segment_[i])) return std::nullopt;
+      }
+      end = start.steps;
+    }
+    if (rewirer_ && rewirer_->rate() < least_move_rate) return std::nullopt;
+    return std::move(summaries_);
+  }
+
+ private:
+  static bool are_sound(const std::vector<kernels::Island>& islands) {
+    const auto is_thin = [](const kernels::Island& island) { return island.least_ess < least_island_ess; };
+    return std::ranges::all_of(islands, [](const kernels::Island& island) { return island.ess > 0; }) &&
+           2 * std::ranges::count_if(islands, is_thin) < std::ssize(islands);
+  }
+
+  // Returns the generation after `end` steps.
+  Generation& run_segment(const Generation& start, std::int64_t end) {
+    const Generation* from = &start;
+    std::int64_t i = 0;
+    for (; i < end - start.steps; from = &segment_[i++ % length_]) {
+      heed_stop(options_);
+      swarm_.advance(*from, segment_[i % length_]);
+    }
+    return segment_[(i - 1) % length_];
+  }
+
+  // Leaves the last segment at hand.
+  const Generation& go_forwards() {
+    checkpoints_.push_back(swarm_.generation());
+    if (smoothing_.unrecorded > 0) std::swap(checkpoints_[0], run_segment(checkpoints_[0], smoothing_.unrecorded));
+    for (;;) {
+      const std::int64_t end = std::min(checkpoints_.back().steps + length_, smoothing_.steps);
+      Generation& reached = run_segment(checkpoints_.back(), end);
+      if (end == smoothing_.steps) return reached;
+      checkpoints_.push_back(std::exchange(reached, swarm_.generation()));
+    }
+  }
+
+  // Moves the paths from places in the step after `generation`, or from one place each, to particles of it.
+  void ascend(const Generation& generation, const std::int32_t* places) {
+    swarm_.crew().run(kernels::Ascend{generation.shared.data(), generation.ancestors.data(), places, paths_.data()},
+                      count_, count_);
+  }
+
+  bool step_back(const Generation& from, const Generation& into) {
+    report(options_, {options_.method, "smoothing", 1 - static_cast<double>(into.steps) / smoothing_.steps});
+    const std::vector<kernels::Reported> records = swarm_.records(into);
+    // The last step keeps no state by which to tell whether another parent leads to the same results.
+    const bool moves = rewirer_ && into.steps < smoothing_.steps && from.steps > 0;
+    const std::int32_t* places = moves ? rewirer_->move(from, into, paths_.data(), records) : paths_.data();
+    for (const kernels::Reported& record : records)
+      add(record.label, moves ? rewirer_->values(record.row) : record.values, moves ? nullptr : places);
+    ascend(from, places);
+    return !moves || !rewirer_->is_stuck();
+  }
+
+  void add(const kernels::Label& label, const double* values, const std::int32_t* paths) {
+    Summary summary = summarise_groups(
+        swarm_.sum({.bounds = groups_.data(), .values = values, .paths = paths, .groups = groups_.size() - 1}),
+        static_cast<double>(count_));
+    if (summary.present == 0) return;
+    summary.draws = draws_of(swarm_, values, paths, picks_, picked_);
+    include(summaries_, label, std::move(summary));
+  }
+
+  const Smoothing& smoothing_;
+  const RunOptions& options_;
+  std::int64_t length_;
+  Swarm swarm_;
+  std::int64_t count_;
+  std::vector<Generation> checkpoints_;
+  std::vector<Generation> segment_;
+  // The particle that each path has reached.
+  Array<std::int32_t> paths_;
+  Array<std::int32_t> groups_;
+  Array<std::int32_t> picks_;
+  Array<double> picked_;
+  std::optional<Rewirer> rewirer_;
+  Summaries summaries_;
+};
+
+}  // namespace
+
+Summary summarise_groups(std::span<const Moments> groups, double total_weight) {
+  Moments all;
+  for (const Moments& group : groups) all = merged(all, group);
+  if (all.w == 0) return {.present = 0};
+  Summary summary = summarise(all, total_weight);
+  if (summary.sd == 0 || !std::isfinite(summary.sd)) return summary;
+  double squares = 0;
+  double room = 1;
+  for (const Moments& group : groups) {
+    squares += std::pow(centred(group, summary.mean).wd / all.w, 2);
+    room -= std::pow(group.w / all.w, 2);
+  }
+  // The groups are measured from their own mean. If one has all the weight, the error is that of a single draw.
+  summary.mcse = squares < room * summary.sd * summary.sd ? std::sqrt(squares / room) : summary.sd;
+  return summary;
+}
+
+void include(Summaries& summaries, const kernels::Label& label, Summary summary) {
+  const auto found = summaries.find(label);
+  if (found == summaries.end()) {
+    summaries.emplace(label, std::move(summary));
+    return;
+  }
+  Summary& kept = found->second;
+  const double share = summary.present / (kept.present + summary.present);
+  const double gap = summary.mean - kept.mean;
+  kept.sd = std::sqrt(std::lerp(kept.sd * kept.sd, summary.sd * summary.sd, share) + share * (1 - share) * gap * gap);
+  kept.mcse = std::max(kept.mcse, summary.mcse);
+  kept.mean += share * gap;
+  kept.present = std::min(kept.present + summary.present, 1.0);
+  for (std::size_t i = 0; i < kept.draws.size(); ++i) {
+    if (std::isnan(kept.draws[i])) kept.draws[i] = summary.draws[i];
+  }
+}
+
+std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options) {
+  const kernels::Stepper::Loaded* backward = smoothing.rewires ? stepper.backward() : nullptr;
+  if (smoothing.rewires && backward == nullptr) return std::nullopt;
+  return Smoother(stepper, smoothing, options).run(backward);
+}
+
+std::vector<std::int32_t> pick_paths(std::int64_t paths, std::int64_t count, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const std::int64_t offset = std::uniform_int_distribution<std::int64_t>(0, paths - 1)(random);
+  std::vector<std::int32_t> picks(count);
+  for (std::int64_t i = 0; i < count; ++i) picks[i] = static_cast<std::int32_t>((i * paths + offset) / count);
+  std::ranges::shuffle(picks, random);
+  return picks;
+}
+
+std::vector<double> draws_of(Swarm& swarm, const double* values, const std::int32_t* paths,
+                             const Array<std::int32_t>& picks, const Array<double>& scratch) {
+  swarm.crew().run(kernels::Pick{values, paths, picks.data(), scratch.data()}, picks.size());
+  return scratch.read();
+}
+
+void report_values(const kernels::Stepper& stepper, Summaries summaries, const RunOptions& options, Result& result) {
+  if (!summaries.empty())
+    warn_of_fewer_draws(result, options, std::ssize(summaries), std::ssize(summaries.begin()->second.draws));
+  for (auto& [label, summary] : summaries) {
+    summary.name = stepper.name_of(label);
+    set_quantiles(summary);
+    summary.draws.resize(std::min(std::ssize(summary.draws), options.draws));
+    result.variables.push_back(std::move(summary));
+  }
+}
+
+}  // namespace mote::inference

@@ -1,0 +1,52 @@
+// Runs the items of a task through Thrust. Only the sources that both devices compile include this, and each defines
+// `perform(task, item)` for its tasks.
+#pragma once
+
+#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include "kernels/population/tasks.hpp"
+#include "kernels/population/vectors.hpp"
+
+#ifdef __CUDACC__
+#include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
+
+#include <mote/error.hpp>
+#endif
+
+namespace mote::kernels {
+
+template <class Task>
+struct Performer {
+  Task task;
+  MOTE_EVERYWHERE void operator()(std::int64_t item) const { perform(task, item); }
+};
+
+#ifdef __CUDACC__
+template <class Task>
+void run_on_gpu(const Task& task, std::int64_t items, void* stream) {
+  try {
+    thrust::for_each_n(thrust::cuda::par_nosync.on(static_cast<cudaStream_t>(stream)),
+                       thrust::counting_iterator<std::int64_t>(0), items, Performer<Task>{task});
+  } catch (const thrust::system_error& error) {
+    throw Error(std::string("CUDA cannot work on the particles: ") + error.what());
+  }
+}
+#define MOTE_TASK(Task) template void run_on_gpu(const Task&, std::int64_t, void*)
+#else
+template <class Task>
+MOTE_WIDEST_VECTORS [[gnu::flatten]] static void run_in_vectors(const Task& task, std::int64_t first,
+                                                                std::int64_t end) {
+  thrust::for_each_n(thrust::host, thrust::counting_iterator<std::int64_t>(first), end - first, Performer<Task>{task});
+}
+
+template <class Task>
+void run_on_cpu(const Task& task, std::int64_t first, std::int64_t end) {
+  run_in_vectors(task, first, end);
+}
+#define MOTE_TASK(Task) template void run_on_cpu(const Task&, std::int64_t, std::int64_t)
+#endif
+
+}  // namespace mote::kernels

@@ -1,0 +1,103 @@
+// Sums over a population, and paths that go back through its generations.
+#include "kernels/population/each.hpp"
+
+namespace mote::kernels {
+namespace {
+
+// The centre is the first value that counts, which is near enough to the mean.
+template <class Weight, class Value>
+MOTE_EVERYWHERE Moments moments_of(std::int64_t begin, std::int64_t end, std::int64_t pitch, const Weight& weight_at,
+                                   const Value& value_at) {
+  while (begin < end && !(weight_at(begin) > 0 && !std::isnan(value_at(begin)))) begin += pitch;
+  if (begin >= end) return {};
+  const double centre = value_at(begin);
+  double low = centre;
+  double high = centre;
+  double w = 0;
+  double wd = 0;
+  double wdd = 0;
+  MOTE_PRAGMA(omp simd reduction(min : low) reduction(max : high) reduction(+ : w, wd, wdd))
+  for (std::int64_t i = begin; i < end; i += pitch) {
+    const double value = value_at(i);
+    const double given = weight_at(i);
+    const double weight = std::isnan(value) ? 0 : given;
+    const double x = weight > 0 ? value : centre;
+    low = x < low ? x : low;
+    high = x > high ? x : high;
+    w += weight;
+    wd += weight * (x - centre);
+    wdd += weight * (x - centre) * (x - centre);
+  }
+  return {centre, low, high, w, wd, wdd, 0, 0, 0};
+}
+
+MOTE_EVERYWHERE std::int32_t parent_of(std::int32_t code) { return code < 0 ? ~code : code; }
+
+}  // namespace
+
+MOTE_EVERYWHERE void perform(const Sum& task, std::int64_t item) {
+#ifdef __CUDACC__
+  const std::int64_t strands = task.strands;
+#else
+  constexpr std::int64_t strands = 1;
+#endif
+  const std::int64_t begin = task.bounds[item / strands] + item % strands;
+  const std::int64_t end = task.bounds[item / strands + 1];
+  const double* values = task.values;
+  const double* weights = task.weights;
+  const std::int32_t* paths = task.paths;
+  const auto one = [](std::int64_t) { return 1.0; };
+  const auto own = [values](std::int64_t i) { return values[i]; };
+  Moments& sums = task.sums[task.groups + item];
+  if (weights != nullptr) {
+    sums = moments_of(begin, end, strands, [weights](std::int64_t i) { return weights[i]; }, own);
+  } else if (paths != nullptr) {
+    sums = moments_of(begin, end, strands, one, [values, paths](std::int64_t i) { return values[paths[i]]; });
+  } else {
+    sums = moments_of(begin, end, strands, one, own);
+  }
+}
+
+MOTE_EVERYWHERE void perform(const Join& task, std::int64_t item) {
+  const Moments* strands = task.sums + task.groups + item * task.strands;
+  Moments sums = strands[0];
+  for (std::int64_t i = 1; i < task.strands; ++i) sums = merged(sums, strands[i]);
+  task.sums[item] = sums;
+}
+
+MOTE_EVERYWHERE void perform(const Pick& task, std::int64_t item) {
+  const std::int64_t path = task.picks != nullptr ? task.picks[item] : item;
+  task.into[item] = task.values[task.paths != nullptr ? task.paths[path] : path];
+}
+
+MOTE_EVERYWHERE void perform(const Ascend& task, std::int64_t item) {
+  const std::int32_t place = task.places == nullptr ? static_cast<std::int32_t>(item) : task.places[item];
+  task.parents[item] =
+      task.shared != nullptr && task.shared[gathers_word] != 0 ? parent_of(task.ancestors[place]) : place;
+}
+
+MOTE_EVERYWHERE void perform(const Propose& task, std::int64_t item) {
+  const auto within = static_cast<std::int64_t>(uniform(task.seed, 2 * item) * static_cast<double>(task.size));
+  task.candidates[item] = static_cast<std::int32_t>(item - item % task.size + within);
+}
+
+MOTE_EVERYWHERE void perform(const Accept& task, std::int64_t item) {
+  const double current = task.log_densities[item];
+  const double offered = task.candidate_log_densities[item];
+  if (!(current > -unbounded) || task.signatures[item] != task.candidate_signatures[item]) return;
+  if (!(offered >= current || uniform(task.seed, 2 * item + 1) < ::exp(offered - current))) return;
+  if (task.ancestors[task.places[item]] != task.ancestors[task.candidates[item]]) task.moves[item] += 1;
+  task.places[item] = task.candidates[item];
+  task.log_densities[item] = offered;
+  for (std::int64_t at = item; at < task.rows * task.stride; at += task.stride)
+    task.values[at] = task.candidate_values[at];
+}
+
+MOTE_TASK(Sum);
+MOTE_TASK(Join);
+MOTE_TASK(Pick);
+MOTE_TASK(Ascend);
+MOTE_TASK(Propose);
+MOTE_TASK(Accept);
+
+}  // namespace mote::kernels

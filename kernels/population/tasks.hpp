@@ -1,0 +1,185 @@
+// The work on a filter's population, as tasks of many independent items. selection.cpp and paths.cpp say what an item
+// does, and are compiled once for the host and once for CUDA. No result depends on the order in which items run.
+#pragma once
+
+#include <array>
+
+#include "kernels/population/sums.hpp"
+#include "kernels/steps/protocol.hpp"
+
+namespace mote::kernels {
+
+// The particles in a run: a CPU gives one its vectors, and a GPU one thread.
+inline constexpr std::int64_t cpu_run_length = 1024;
+inline constexpr std::int64_t gpu_run_length = 16;
+inline constexpr std::int64_t tree_fan = 32;
+inline constexpr int most_tree_levels = 8;
+
+// The weight of a run of particles, or of some runs, relative to exp(reference). It is NaN if one has met a fault.
+struct WeightNode {
+  double reference = -unbounded;
+  double weight = 0;
+  double squared_weight = 0;
+  // With that of the siblings before it, and relative to their parent's reference.
+  double cumulative = 0;
+};
+
+// For each island of `size` particles, a tree whose leaves are runs. The last level has one node for each island.
+struct WeightTree {
+  std::int64_t size = 0;
+  std::int64_t run_length = 0;
+  int levels = 0;
+  std::array<std::int64_t, most_tree_levels> width{};
+  std::array<WeightNode*, most_tree_levels> nodes{};
+};
+
+// One filter after a step. Log weights count from the last resampling, and `settled` is the log evidence up to it.
+struct Island {
+  double settled = 0;
+  double log_evidence = 0;
+  double largest_log_weight = 0;
+  double ess = 0;
+  double least_ess = unbounded;
+  std::int64_t least_ess_step = 0;
+  bool resampled = false;
+  bool faulty = false;
+};
+
+inline constexpr int most_clans = 256;
+
+// Children stand in the order of their parents, so the descendants of neighbours stay neighbours, and a clan is a
+// range of places. Clans are founded equal; how unequal they grow measures the error that shared ancestry causes.
+struct Lineage {
+  using Clans = std::array<std::int32_t, most_clans + 1>;
+  // The younger clans become the older ones, and new ones are founded, before either kind dwindles to a few.
+  Clans older{};
+  Clans younger{};
+  // The variance of the log evidence that arose before the older clans were founded, and in all.
+  double settled_variance = 0;
+  double variance = 0;
+};
+
+MOTE_EVERYWHERE std::int32_t founding_bound(std::int64_t clan, std::int64_t clans, std::int64_t size) {
+  return static_cast<std::int32_t>(clan * size / clans);
+}
+
+// The variance of the log evidence since some clans were founded, from their shares of the weight: the estimator
+// of Chan and Lai (2013) and Lee and Whiteley (2018), over clans so that the noise of systematic resampling cancels.
+template <class Share>
+MOTE_EVERYWHERE double variance_since(std::int64_t clans, std::int64_t size, const Share& share) {
+  constexpr double most_drift = 0.99;
+  double drift = 0;
+  double room = 1;
+  for (std::int64_t clan = 0; clan < clans; ++clan) {
+    const double founded =
+        (founding_bound(clan + 1, clans, size) - founding_bound(clan, clans, size)) / static_cast<double>(size);
+    const double change = share(clan) - founded;
+    drift += change * change;
+    room -= founded * founded;
+  }
+  return -::log1p(drift < most_drift * room ? -drift / room : -most_drift);
+}
+
+// What every task of one step is told. Once a step has set `halted` to its number plus 1, later steps do nothing.
+struct Selection {
+  WeightTree tree;
+  std::int64_t islands = 1;
+  std::int64_t step = 0;
+  std::int64_t ticket = 0;
+  double threshold = 0;
+  std::int64_t clans = 0;
+  std::int64_t* halted = nullptr;
+  const std::uint64_t* seeds = nullptr;
+  const double* log_weights = nullptr;
+  const Island* islands_before = nullptr;
+  const Lineage* lineage_before = nullptr;
+  std::int64_t* shared = nullptr;
+  Island* islands_after = nullptr;
+  Lineage* lineage_after = nullptr;
+  std::int32_t* ancestors = nullptr;
+};
+
+// An item is a run, whose leaf it sums.
+struct Weigh : Selection {};
+// An item is a node of the level, which sums its children.
+struct Merge : Selection {
+  int level = 0;
+};
+// An item is an island, which updates its evidence and decides whether to resample. The last step always does.
+struct Decide : Selection {};
+// An item is a run, which writes the ancestors of its children under systematic resampling.
+struct Resample : Selection {};
+// An item is a bound of the older or the younger clans, which it moves to the children.
+struct Inherit : Selection {};
+// The one item updates the variance, and founds new clans when it is time.
+struct Refound : Selection {};
+
+// An item is a run of the tree's length, whose weights it finds relative to the largest.
+struct Exponentiate {
+  std::int64_t count = 0;
+  std::int64_t run_length = 0;
+  const Island* island = nullptr;
+  const double* log_weights = nullptr;
+  double* weights = nullptr;
+};
+
+// An item is one of `strands` that take a group's places in turn, and sums the values there, or those that `paths`
+// lists there. Without weights, all are 1.
+struct Sum {
+  std::int64_t strands = 1;
+  const std::int32_t* bounds = nullptr;
+  const double* values = nullptr;
+  const double* weights = nullptr;
+  const std::int32_t* paths = nullptr;
+  // The groups' sums come first, and then those of their strands.
+  std::int64_t groups = 0;
+  Moments* sums = nullptr;
+};
+// An item is a group, which merges its strands.
+struct Join : Sum {};
+
+// Item i copies the value of path picks[i], or of path i without picks. Without paths, path i is at place i.
+struct Pick {
+  const double* values = nullptr;
+  const std::int32_t* paths = nullptr;
+  const std::int32_t* picks = nullptr;
+  double* into = nullptr;
+};
+
+// An item is a path, which moves from its place to the parent of that place. Without places, path i is at place i.
+// Without a generation's shared words, it stays where it is.
+struct Ascend {
+  const std::int64_t* shared = nullptr;
+  const std::int32_t* ancestors = nullptr;
+  const std::int32_t* places = nullptr;
+  std::int32_t* parents = nullptr;
+};
+
+// A Metropolis move of each path to another place of its island, from which its step might have started
+// (Bunch and Godsill, 2013; Dau and Chopin, 2023). An item is a path.
+struct Rewiring {
+  std::int64_t size = 0;
+  std::int64_t stride = 0;
+  std::int64_t rows = 0;
+  std::uint64_t seed = 0;
+  std::int32_t* places = nullptr;
+  std::int32_t* candidates = nullptr;
+  double* log_densities = nullptr;
+  const double* candidate_log_densities = nullptr;
+  const std::int64_t* signatures = nullptr;
+  const std::int64_t* candidate_signatures = nullptr;
+  double* values = nullptr;
+  const double* candidate_values = nullptr;
+  // Counts for each path the moves that took it to another parent's child.
+  double* moves = nullptr;
+  const std::int32_t* ancestors = nullptr;
+};
+struct Propose : Rewiring {};
+struct Accept : Rewiring {};
+
+template <class Task>
+void run_on_cpu(const Task& task, std::int64_t first, std::int64_t end);
+template <class Task>
+void run_on_gpu(const Task& task, std::int64_t items, void* stream);
+
+}  // namespace mote::kernels
