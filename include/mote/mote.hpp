@@ -1,0 +1,9 @@
+// The whole of mote's public interface.
+#pragma once
+
+#include <mote/check.hpp>
+#include <mote/data.hpp>
+#include <mote/error.hpp>
+#include <mote/model.hpp>
+#include <mote/output.hpp>
+#include <mote/query.hpp>
