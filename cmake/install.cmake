@@ -1,0 +1,35 @@
+# What `cmake --install` puts in a prefix, and the Debian package that `cpack` makes of it.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+install(TARGETS mote_shared EXPORT mote FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE to_library)
+set_target_properties(mote_installed_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_library})
+install(TARGETS mote_installed_cli)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/mote)
+install(EXPORT mote NAMESPACE mote:: FILE mote-config.cmake DESTINATION ${package_folder})
+set(version_file ${PROJECT_BINARY_DIR}/package/mote-config-version.cmake)
+write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+install(FILES ${version_file} DESTINATION ${package_folder})
+
+install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT manual)
+install(DIRECTORY docs examples TYPE DOC COMPONENT manual)
+# These are compiled into the library and the command.
+foreach(package llvm-19-dev libcli11-dev nlohmann-json3-dev libfast-float-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${package} COMPONENT manual OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The mote maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Compiler, static checker and particle sampler for probabilistic programs")
+set(CPACK_PACKAGE_DESCRIPTION "The mote command, with the C++ library, its headers and its CMake package.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libnetcdf19)
+include(CPack)
