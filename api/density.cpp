@@ -10,7 +10,7 @@ Density density(const Model& model, const Data& data, const Trace& trace, const 
       api::lower_options(api::bind_data(model, data), {.max_iterations = options.max_iterations, .given = trace});
   lowering.keep_draws = true;
   lowering.allow_unknown_observations = options.guide;
-  return {kernels::score_trace(api::lower(model, lowering), trace, options.guide)};
+  return kernels::score_trace(api::lower(model, lowering), trace, options);
 }
 
 }  // namespace mote

@@ -35,6 +35,7 @@ Command density_command() {
           text_option("--trace", "FILE", settings->trace_file,
                       "A JSON object of values by address; --given overrides it"),
           flag_option("--guide", settings->options.guide, "Score the guide instead of the model"),
+          flag_option("--gradient", settings->options.gradient, "Add the derivative in each continuous draw"),
           max_iterations_option(settings->options.max_iterations),
           json_option(settings->json),
       }),

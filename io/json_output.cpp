@@ -53,7 +53,14 @@ std::string to_json(const Result& result) {
 }
 
 std::string to_json(const Density& density) {
-  return json(JsonObject().add("log_density", density.log_density)) + '\n';
+  JsonObject object;
+  object.add("log_density", density.log_density);
+  if (density.gradient) {
+    JsonObject slopes;
+    for (const auto& [address, slope] : *density.gradient) slopes.add(address, slope);
+    object.add("gradient", slopes);
+  }
+  return json(object) + '\n';
 }
 
 }  // namespace mote

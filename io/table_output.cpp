@@ -148,6 +148,12 @@ std::string to_table(const Result& result) {
                                     io::name_of(result.precision), result.seconds.compile, result.seconds.sample));
 }
 
-std::string to_table(const Density& density) { return fact("log density", number_text(density.log_density)); }
+std::string to_table(const Density& density) {
+  std::string text = fact("log density", number_text(density.log_density));
+  for (const auto& [address, slope] : density.gradient.value_or(Trace())) {
+    text += fact(fmt::format("d/d {} ", io::printable(address)), number_text(slope));
+  }
+  return text;
+}
 
 }  // namespace mote

@@ -42,6 +42,7 @@ class Rewriter {
   Value copy(llvm::Instruction& instruction, const std::vector<Value>& operands);
   std::vector<Value> translated_operands(const llvm::Instruction& instruction);
 
+  [[nodiscard]] const Region& region() const { return region_; }
   [[nodiscard]] bool needed(const llvm::Value* value) const { return needed_.contains(value); }
   // Empty for a value that is not needed.
   [[nodiscard]] Value translate(llvm::Value* value) const;

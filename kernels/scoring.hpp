@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <mote/options.hpp>
+#include <mote/model.hpp>
 
 namespace mote::ir {
 struct Program;
@@ -12,6 +12,6 @@ namespace mote::kernels {
 
 // Of the model, or of the guide. Throws for a fault, for an address that is reached and that the trace lacks,
 // and for one in the trace that the program cannot have.
-double score_trace(std::shared_ptr<const ir::Program> program, const Trace& trace, bool guide);
+Density score_trace(std::shared_ptr<const ir::Program> program, const Trace& trace, const DensityOptions& options);
 
 }  // namespace mote::kernels

@@ -7,6 +7,7 @@
 #include <mote/data.hpp>
 #include <mote/options.hpp>
 #include <mote/result.hpp>
+#include <optional>
 #include <string>
 
 namespace mote {
@@ -32,11 +33,14 @@ Result run(const Model& model, const Data& data = {}, const RunOptions& options 
 struct DensityOptions {
   // Scores the guide instead of the model.
   bool guide = false;
+  bool gradient = false;
   std::int64_t max_iterations = RunOptions{}.max_iterations;
 };
 
 struct Density {
   double log_density = 0;
+  // If asked for: the derivative with respect to each continuous draw of the trace; NaN if the density is zero.
+  std::optional<Trace> gradient;
 };
 
 // The log density of one trace. An address that the program reaches and the trace lacks is an error.

@@ -241,7 +241,12 @@ std::vector<MathFunction> exponential_functions() {
        .partials = [](Operands p, Real) { return Partials{1 / (p[0] * (1 - p[0]))}; }},
       {.name = "softplus",
        .body = [](Operands x) { return softplus_body(x[0]); },
-       .partials = [](Operands x, Real) { return Partials{sigmoid(x[0])}; }},
+       // In this form it shares its exponential with a kernel's sum of softplus terms.
+       .partials =
+           [](Operands x, Real) {
+             const Real e = exp(-abs(x[0]));
+             return Partials{select(x[0] < 0, e, 1) / (e + 1)};
+           }},
       {.name = "log_complement",
        .body = [](Operands x) { return log_complement_body(x[0]); },
        .partials = [](Operands x, Real) { return Partials{-1 / expm1(-x[0])}; }},

@@ -1,0 +1,1 @@
+mote_test(gradients mote_api)
