@@ -4,26 +4,11 @@
 #include "api/compile.hpp"
 #include "api/describe.hpp"
 #include "api/series.hpp"
+#include "api/static_methods.hpp"
 #include "api/stopwatch.hpp"
-#include "inference/importance.hpp"
 #include "kernels/device.hpp"
-#include "kernels/simulation.hpp"
 
 namespace mote {
-namespace {
-
-Result run_importance(const std::shared_ptr<const ir::Program>& program, kernels::Device& device,
-                      const RunOptions& options) {
-  ir::require_proper(*program, "importance sampling");
-  api::Stopwatch stopwatch;
-  kernels::Simulation simulation(program, device);
-  const double compile = stopwatch.lap();
-  Result result = inference::importance(simulation, device, options);
-  result.seconds = {compile, stopwatch.lap()};
-  return result;
-}
-
-}  // namespace
 
 Result run(const Model& model, const Data& data, const RunOptions& options) {
   RunOptions settled = options;
@@ -37,7 +22,7 @@ Result run(const Model& model, const Data& data, const RunOptions& options) {
   const std::optional<api::Choice> series = api::series_method(program, options);
   const double prepare = model.parsed().seconds + stopwatch.lap();
   Result result =
-      series ? api::run_series(program, device, *series, settled) : run_importance(program, device, settled);
+      series ? api::run_series(program, device, *series, settled) : api::run_static(program, device, settled);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   result.seconds.compile += prepare;
   api::describe_inputs(result, *program, *model.parsed().file.source);

@@ -9,7 +9,7 @@
 
 namespace mote::cli {
 
-enum class Status : std::uint8_t { done = 0, error = 1, findings = 2, unreliable = 3 };
+enum class Status : std::uint8_t { done = 0, error = 1, findings = 2, unreliable = 3, interrupted = 130 };
 
 struct Option {
   // Such as "-n,--particles". Without a dash it names an operand, which is required.

@@ -4,11 +4,14 @@
 #include <mote/error.hpp>
 
 #include "cli/command.hpp"
+#include "cli/terminal.hpp"
 
 namespace mote::cli {
 namespace {
 
-Outcome failure(std::string message) { return {.warnings = {std::move(message)}, .status = Status::error}; }
+Outcome failure(std::string message) {
+  return {.warnings = {std::move(message)}, .status = Terminal::interrupted() ? Status::interrupted : Status::error};
+}
 
 Outcome outcome_of(std::vector<std::string> arguments) {
   try {

@@ -6,6 +6,7 @@
 
 #include "cli/inputs.hpp"
 #include "cli/options.hpp"
+#include "cli/terminal.hpp"
 
 namespace mote::cli {
 namespace {
@@ -17,11 +18,16 @@ struct RunSettings {
   std::optional<std::string> output;
 };
 
+Result run_at_terminal(const Model& model, const Data& data, RunOptions options) {
+  const Terminal terminal(options);
+  return run(model, data, options);
+}
+
 Outcome perform(RunSettings settings) {
   settings.options.given = settings.inputs.given;
   const Model model = settings.inputs.model();
   if (settings.output) check_draws_path(*settings.output);
-  const Result result = run(model, settings.inputs.data(), settings.options);
+  const Result result = run_at_terminal(model, settings.inputs.data(), settings.options);
   if (settings.output) write_draws(result, *settings.output);
   Outcome outcome{.text = settings.json ? to_json(result) : to_table(result),
                   .status = result.reliable ? Status::done : Status::unreliable};
@@ -41,7 +47,10 @@ Command run_command() {
                    "mote run model.mote -n 1e6 --seed 1 --set dt=0.5 --given 'z[3]=0.5' --json"},
       .options = settings->inputs.options_and({
           choice_option("--method", options.method,
-                        {{"auto", Method::automatic}, {"importance", Method::importance}, {"filter", Method::filter}},
+                        {{"auto", Method::automatic},
+                         {"importance", Method::importance},
+                         {"filter", Method::filter},
+                         {"temper", Method::temper}},
                         "The algorithm"),
           count_option("-n,--particles", options.particles, 1,
                        "Such as 1e6 (default: as many as a precise result needs)"),

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "inference/counts.hpp"
 #include "inference/pareto.hpp"
+#include "inference/progress.hpp"
 #include "inference/summaries.hpp"
 #include "inference/sweep.hpp"
 
@@ -37,11 +39,26 @@ Source source_of(const Simulation& simulation) {
           [&simulation](kernels::Queue& queue, const kernels::Batch& batch) { simulation.launch(queue, batch); }};
 }
 
+// The same, with word of how far a sweep has come before each launch.
+Source watched(const Simulation& simulation, std::int64_t particles, const RunOptions& options) {
+  Source source = source_of(simulation);
+  source.launch = [&, particles, caller = std::this_thread::get_id(),
+                   stage = fmt::format("importance sampling, {} particles", particles)](kernels::Queue& queue,
+                                                                                        const kernels::Batch& batch) {
+    if (options.progress && std::this_thread::get_id() == caller) {
+      report(options, {Method::importance, stage, static_cast<double>(batch.first) / static_cast<double>(particles)});
+    }
+    heed_stop(options);
+    simulation.launch(queue, batch);
+  };
+  return source;
+}
+
 // A fault is an Error, unless the simulation mends it, and then the sweep starts over.
 Sweep sweep_without_fault(Simulation& simulation, Device& device, std::int64_t particles, const RunOptions& options) {
   const std::uint64_t seed = options.seed.value_or(0);
   for (;;) {
-    const Source source = source_of(simulation);
+    const Source source = watched(simulation, particles, options);
     const std::int64_t draws = std::max(quantile_draws, draws_to_take(options, source.columns));
     Sweep done = sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed);
     if (done.totals.tally.fault == kernels::no_particle) return done;
@@ -124,7 +141,7 @@ std::string doubt_about(const Result& result, const kernels::Tally& tally) {
   return "";
 }
 
-void judge(const Simulation& simulation, const Sweep& done, Result& result) {
+void judge(const Simulation& simulation, const Sweep& done, Inquiry inquiry, Result& result) {
   std::vector<double> largest;
   largest.reserve(done.strands.size());
   for (const kernels::Strand& strand : done.strands) largest.push_back(strand.largest_log_weight);
@@ -136,6 +153,7 @@ void judge(const Simulation& simulation, const Sweep& done, Result& result) {
   warn(result, std::move(doubt));
   result.warnings.back().notes.emplace_back(
       "take more particles, or draw from a guide that is nearer to the posterior");
+  if (inquiry == Inquiry::brief) return;
   if (auto worst = simulation.worst_observation(result.seed, result.particles)) {
     worst->severity = Severity::warning;
     result.warnings.push_back(std::move(*worst));
@@ -144,7 +162,7 @@ void judge(const Simulation& simulation, const Sweep& done, Result& result) {
 
 }  // namespace
 
-Result importance(Simulation& simulation, Device& device, const RunOptions& options) {
+Result importance(Simulation& simulation, Device& device, const RunOptions& options, Inquiry inquiry) {
   check_counts(options);
   Result result{.method = Method::importance,
                 .device = device.kind(),
@@ -158,13 +176,15 @@ Result importance(Simulation& simulation, Device& device, const RunOptions& opti
   if (random && options.particles > probed) done = sweep_without_fault(simulation, device, options.particles, options);
 
   const kernels::Tally& tally = done.totals.tally;
+  result.reliable = tally.weight > 0;
+  if (tally.weight == 0 && inquiry == Inquiry::brief) return result;
   if (tally.weight == 0) throw simulation.extinction(result.seed, result.particles);
   const auto particles = static_cast<double>(result.particles);
   result.log_evidence = tally.reference + (random ? std::log(tally.weight / particles) : 0);
   result.ess = random ? std::min(effective_size(tally), particles) : particles;
   result.log_evidence_se = evidence_error(result.ess, result.particles);
   result.pareto_k = -kernels::unbounded;
-  if (random) judge(simulation, done, result);
+  if (random) judge(simulation, done, inquiry, result);
   describe_values(simulation, device, done, options, result);
   return result;
 }

@@ -15,7 +15,11 @@ namespace mote::inference {
 // A run that is given no count takes more particles until its errors are small, or it has this many.
 inline constexpr std::int64_t default_particle_cap = 100'000'000;
 
+// A brief inquiry spends no time on which observation is to blame, and takes extinction as an effective size of 0.
+enum class Inquiry : std::uint8_t { full, brief };
+
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
-Result importance(kernels::Simulation& simulation, kernels::Device& device, const RunOptions& options);
+Result importance(kernels::Simulation& simulation, kernels::Device& device, const RunOptions& options,
+                  Inquiry inquiry = Inquiry::full);
 
 }  // namespace mote::inference

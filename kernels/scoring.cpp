@@ -55,9 +55,8 @@ LaidOutTrace lay_out(Plan& plan, const Trace& trace) {
     laid.first_slots.push_back(std::ssize(laid.values));
     laid.values.resize(laid.values.size() + (found.empty() ? 1 : family.box.size()), ir::not_a_number);
     laid.empty.push_back(found.empty());
-    const bool continuous = std::ranges::any_of(family.sites, [&](int site) {
-      return plan.event_of(site)->draws() && plan.event_of(site)->density;
-    });
+    const bool continuous = std::ranges::any_of(
+        family.sites, [&](int site) { return plan.event_of(site)->draws() && plan.event_of(site)->density; });
     for (const auto& [indices, entry] : found) {
       const std::int64_t slot = laid.first_slots.back() + family.box.slot(indices);
       laid.values[slot] = entry->second;
@@ -113,7 +112,8 @@ Expansion expand_gradient(const Plan& plan, llvm::Function& source, const LaidOu
 
   Expansion expansion{.tables = scored.tables};
   ir::Builder builder(*expansion.module.module, "kernel", ir::Control::predicated, plan.program().precision);
-  const Derivative derivative = differentiate(builder, {particle.builder, values}, trace_view(builder, trace), tape_room);
+  const Derivative derivative =
+      differentiate(builder, {particle.builder, values}, trace_view(builder, trace), tape_room);
   const ir::Value output = argument(builder, output_word, Machine::pointer);
   builder.for_range(0, size, [&](Int i) { store(output, i, get(derivative.gradient, Machine::f64, i)); });
   store(output, size, to_real(to_int(derivative.out_of_tape), Machine::f64));

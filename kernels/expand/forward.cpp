@@ -10,13 +10,6 @@ using ir::Int;
 using ir::Machine;
 using ir::Real;
 
-ir::Outcome sample(Particle& particle, const ir::SiteCall& call, const ir::Law& law, ir::Random& random) {
-  draw_limits(law, [&](const ir::Requirement& limit) {
-    particle.require(limit.holds, {call.id, call.indices}, limit.message, limit.values);
-  });
-  return draw(law, random);
-}
-
 // The log density with which `sample` gives the outcome.
 Real log_proposal(const ir::Law& law, const ir::Outcome& outcome) {
   return to_double(log_density(law, outcome)) - to_double(log_mass(law));
@@ -64,6 +57,13 @@ bool always_filled(const Plan& plan, const Family& family) {
 }
 
 }  // namespace
+
+ir::Outcome sample(Particle& particle, const ir::SiteCall& call, const ir::Law& law, ir::Random& random) {
+  draw_limits(law, [&](const ir::Requirement& limit) {
+    particle.require(limit.holds, {call.id, call.indices}, limit.message, limit.values);
+  });
+  return draw(law, random);
+}
 
 Proposals run_guide(Particle& particle, ir::Random& random) {
   Proposals proposals;

@@ -26,6 +26,9 @@ struct Columns {
   ir::Int place;
 };
 
+// Draws from `law` at the site. Arguments past the limits of its sampler are a fault.
+ir::Outcome sample(Particle& particle, const ir::SiteCall& call, const ir::Law& law, ir::Random& random);
+
 // Emits the guide, if there is one, and returns what it drew.
 Proposals run_guide(Particle& particle, ir::Random& random);
 

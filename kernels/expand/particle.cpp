@@ -23,6 +23,7 @@ Particle::Particle(const Plan& plan, Expansion& expansion, Build build, int word
       words_(words),
       log_weight_(builder, Machine::f64),
       live_(builder, Machine::i1),
+      outgrown_(builder, Machine::i1),
       divisor_(builder, Machine::f64) {
   set_log_weight(0);
   builder.watch(live_);
@@ -90,6 +91,7 @@ void Particle::stop(Bool stops, Note::Kind kind, const Place& place, std::string
   const Bool stopped = builder.predicate() && stops && live();
   log_weight_.store(select(stopped, Real(ir::not_a_number), Real(log_weight_.load())));
   live_.store(live() ^ stopped);
+  if (kind == Note::Kind::outgrown) outgrown_.store(outgrown() || stopped);
 }
 
 void Particle::require(Bool holds, const Place& place, std::string message, const std::vector<Value>& details) {

@@ -46,6 +46,8 @@ class Particle {
 
   [[nodiscard]] bool replays() const { return build_ == Build::replay; }
   [[nodiscard]] ir::Bool live() const { return ir::Bool(live_.load()); }
+  // Whether it has ever been stopped by an address outside its box.
+  [[nodiscard]] ir::Bool outgrown() const { return ir::Bool(outgrown_.load()); }
 
   // Each of these acts only in the live lanes that are on.
   // `repeated` says that the site is in a loop, where one logarithm can serve many terms.
@@ -74,6 +76,7 @@ class Particle {
   int words_;
   ir::Cell log_weight_;
   ir::Cell live_;
+  ir::Cell outgrown_;
   // What the weight has yet to be divided by.
   ir::Cell divisor_;
   bool divides_ = false;

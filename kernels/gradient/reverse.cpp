@@ -55,12 +55,14 @@ void hoist_fixed_reads(const ir::Region& region) {
     if (loop == nullptr || loop->carried.empty()) continue;
     llvm::PHINode* phi = loop->carried.front().phi;
     std::unordered_set<const llvm::BasicBlock*> earlier;
-    for (const llvm::BasicBlock* block = phi->getParent()->getPrevNode(); block != nullptr; block = block->getPrevNode()) {
+    for (const llvm::BasicBlock* block = phi->getParent()->getPrevNode(); block != nullptr;
+         block = block->getPrevNode()) {
       earlier.insert(block);
     }
     for (const ir::Node& inner : loop->body) {
       auto* const* read = std::get_if<llvm::Instruction*>(&inner);
-      if (read == nullptr || ir::operation_of(*read) != Operation::get || !constant_of((*read)->getOperand(1))) continue;
+      if (read == nullptr || ir::operation_of(*read) != Operation::get || !constant_of((*read)->getOperand(1)))
+        continue;
       const auto* handle = llvm::dyn_cast<llvm::Instruction>((*read)->getOperand(0));
       if (handle != nullptr && earlier.contains(handle->getParent())) {
         (*read)->moveBefore(phi->getParent()->getPrevNode()->getTerminator());
@@ -113,9 +115,11 @@ class Reverser : public ir::Rewriter {
   Derivative differentiate() && {
     for (const llvm::BasicBlock& block : *llvm::cast<llvm::Instruction>(source_input_)->getFunction()) {
       for (const llvm::Instruction& value : block) {
-        if (ir::operation_of(&value) != Operation::array || (!activity_.active(&value) && &value != source_input_)) continue;
+        if (ir::operation_of(&value) != Operation::array || (!activity_.active(&value) && &value != source_input_))
+          continue;
         const Storage* storage = activity_.storage(&value);
-        shadows_.try_emplace(storage, builder, &value == source_input_ ? Machine::f64 : storage->element, storage->size, true);
+        shadows_.try_emplace(storage, builder, &value == source_input_ ? Machine::f64 : storage->element, storage->size,
+                             true);
       }
     }
     start_ = llvm::cast<llvm::Instruction>(out_of_tape_.load().ir());
@@ -236,14 +240,16 @@ class Reverser : public ir::Rewriter {
       const Value handle = storage->last_write < 0 ? view_of(*storage->origin) : version_of(storage).load();
       return get(handle, storage->element, Int(primal(instruction.getOperand(1))));
     }
-    const bool costly = operation == Operation::math && activity_.active(&instruction) && place.capacity <= most_taped_math;
+    const bool costly =
+        operation == Operation::math && activity_.active(&instruction) && place.capacity <= most_taped_math;
     if (costly || !place.loop_begin || operation == Operation::any || llvm::isa<llvm::PHINode>(instruction)) {
       return recall(translate(&instruction), home);
     }
     return copy(instruction, operands_from(instruction, [&](llvm::Value* operand) { return primal(operand); }));
   }
 
-  static std::vector<Value> operands_from(llvm::Instruction& instruction, const std::function<Value(llvm::Value*)>& each) {
+  static std::vector<Value> operands_from(llvm::Instruction& instruction,
+                                          const std::function<Value(llvm::Value*)>& each) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     std::vector<Value> operands(call != nullptr ? call->arg_size() : instruction.getNumOperands());
     for (unsigned i = 0; i < operands.size(); ++i) operands[i] = each(instruction.getOperand(i));
@@ -276,7 +282,8 @@ class Reverser : public ir::Rewriter {
     const auto added = [&](std::optional<Real> sum) {
       if (partial.constant() == 1) return sum ? *sum + adjoint : adjoint;
       const Real raw = sum ? fma(adjoint, partial, *sum) : adjoint * partial;
-      return std::isfinite(partial.constant().value_or(ir::infinity)) ? raw : select(adjoint == 0, sum.value_or(0), raw);
+      return std::isfinite(partial.constant().value_or(ir::infinity)) ? raw
+                                                                      : select(adjoint == 0, sum.value_or(0), raw);
     };
     if (home_of(value) + 1 < scopes_.size()) {
       const Cell& cell = sums_.try_emplace(value, builder, adjoint.type()).first->second;
@@ -320,7 +327,8 @@ class Reverser : public ir::Rewriter {
       const Bool on(primal(write.getOperand(3)));
       accumulate(write.getOperand(2), select(on, Real(shadow.get(index)), Real(zero)));
       builder.masked(on, [&] { shadow.set(index, zero); });
-    } else if (ir::operation_of(&write) == Operation::array && constant_of(write.getOperand(2)) != 0 && scopes_.size() > 1) {
+    } else if (ir::operation_of(&write) == Operation::array && constant_of(write.getOperand(2)) != 0 &&
+               scopes_.size() > 1) {
       builder.for_range(0, storage->size, [&](Int i) { shadow.set(i, zero); });
     }
   }
@@ -356,7 +364,9 @@ class Reverser : public ir::Rewriter {
     for (const ir::Branch::Merged& merged : branch.merged) {
       if (const auto adjoint = take(merged.phi)) adjoints.emplace_back(&merged, *adjoint);
     }
-    const auto works = [&](const ir::Region& arm) { return trails_.contains(&arm) && activity_.has_work(activity_.extent(arm)); };
+    const auto works = [&](const ir::Region& arm) {
+      return trails_.contains(&arm) && activity_.has_work(activity_.extent(arm));
+    };
     if (adjoints.empty() && !works(branch.then) && !works(branch.otherwise)) return;
     const Bool condition(primal(branch.condition));
     const auto side_of = [&](const ir::Region& arm, llvm::Value* ir::Branch::Merged::* side) {
@@ -384,7 +394,8 @@ class Reverser : public ir::Rewriter {
     }
     const auto reverse_test = [&] {
       reverse(loop.test);
-      for (const auto& [carried, cell] : carries) cell.store(take(carried->phi).value_or(Real(builder.zero(cell.type()))));
+      for (const auto& [carried, cell] : carries)
+        cell.store(take(carried->phi).value_or(Real(builder.zero(cell.type()))));
     };
     const Int outer = position_;
     const auto length = length_of(loop);
@@ -393,7 +404,8 @@ class Reverser : public ir::Rewriter {
       position_ = first + iteration;
       Scope scope{activity_.extent(loop), &trail, position_};
       for (const ir::Loop::Carried& carried : loop.carried) {
-        if (carried.counter && needed(carried.phi)) scope.values[carried.phi] = Int(primal(carried.initial)) + iteration;
+        if (carried.counter && needed(carried.phi))
+          scope.values[carried.phi] = Int(primal(carried.initial)) + iteration;
       }
       within(std::move(scope), [&] {
         for (const auto& [carried, cell] : carries) accumulate(carried->next, Real(cell.load()));
@@ -446,7 +458,8 @@ class Reverser : public ir::Rewriter {
 void add_term(Real value, Real weight) {
   if (value.constant()) return;
   ir::Builder& builder = value.builder();
-  builder.call(Operation::factor, Machine::none, {builder.id(0), builder.predicate(), value, builder.real(weight, value.type())});
+  builder.call(Operation::factor, Machine::none,
+               {builder.id(0), builder.predicate(), value, builder.real(weight, value.type())});
 }
 
 Real held_constant(Real value) { return value.constant() ? value : from_bits(bits_of(value)); }

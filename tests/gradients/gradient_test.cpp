@@ -51,7 +51,9 @@ class RandomProgram {
 
  private:
   int below(int count) { return std::uniform_int_distribution(0, count - 1)(random_); }
-  std::string index() { return counters_.empty() ? std::to_string(below(4)) : fmt::format("({} + {}) % 4", counters_.back(), below(4)); }
+  std::string index() {
+    return counters_.empty() ? std::to_string(below(4)) : fmt::format("({} + {}) % 4", counters_.back(), below(4));
+  }
   std::string variable() { return below(3) == 0 ? "v[" + index() + "]" : std::string(1, "abc"[below(3)]); }
   std::string condition() { return fmt::format("{} > 0.{}1", variable(), below(5)); }
 
@@ -60,9 +62,10 @@ class RandomProgram {
     const std::string x = expression(depth - 1);
     const std::string y = expression(below(depth));
     constexpr auto forms = std::to_array<std::string_view>(
-        {"({0} + {1})", "({0} - 0.5 * {1})", "tanh({0} * {1})", "({0} / (2 + cos({1})))", "sqrt(1 + {0}^2)", "softplus({0})",
-         "log(1.5 + sin({0}))", "max({0}, 0.9 * {1} + 0.01)", "exp(-abs({0}))", "sigmoid({0})", "atan2({0}, 1.1 + cos({1}))",
-         "(if {0} > 0.01 then sqrt({0}) else {1})", "mean(sin(v * {0}))", "lgamma(2 + erf({0}))"});
+        {"({0} + {1})", "({0} - 0.5 * {1})", "tanh({0} * {1})", "({0} / (2 + cos({1})))", "sqrt(1 + {0}^2)",
+         "softplus({0})", "log(1.5 + sin({0}))", "max({0}, 0.9 * {1} + 0.01)", "exp(-abs({0}))", "sigmoid({0})",
+         "atan2({0}, 1.1 + cos({1}))", "(if {0} > 0.01 then sqrt({0}) else {1})", "mean(sin(v * {0}))",
+         "lgamma(2 + erf({0}))"});
     return fmt::format(fmt::runtime(forms[below(forms.size())]), x, y);
   }
 
@@ -108,28 +111,50 @@ TEST(Gradient, AgreesWithDifferencesOnRandomPrograms) {
 }
 
 TEST(Gradient, ReachesTheOutcomeAndParametersOfEveryContinuousLaw) {
-  for (const char* law : {"Normal(a, b)", "Cauchy(a, b)", "StudentT(3 * b, a, b)", "Laplace(a, b)", "Logistic(a, b)", "Gumbel(a, b)",
-                          "Exponential(b)", "Gamma(a, b)", "Gamma(2000 * a, 2000 * b)", "InverseGamma(a, b)", "ChiSquared(b)",
-                          "LogNormal(a, b)", "HalfNormal(b)", "HalfCauchy(b)", "Weibull(a, b)", "Pareto(a / 2, b)",
-                          "Uniform(-a, b)", "Beta(a, b)", "VonMises(a, b)", "Truncated(Normal(a, b), -a, b)",
-                          "Truncated(Gamma(a, b), 0.1, b)", "Truncated(StudentT(3 * b, a, b), 0, inf)",
-                          "Censored(Normal(a, b), 0, 2)", "Mixture([a, 1 - a], [Normal(a, b), Gamma(a, b)])"}) {
-    expect_slope_agrees(fmt::format("a ~ Uniform(0, 1); b ~ Uniform(0, 5)\nx ~ {}", law), {{"a", 0.7}, {"b", 1.3}, {"x", 0.55}});
+  for (const char* law : {"Normal(a, b)",
+                          "Cauchy(a, b)",
+                          "StudentT(3 * b, a, b)",
+                          "Laplace(a, b)",
+                          "Logistic(a, b)",
+                          "Gumbel(a, b)",
+                          "Exponential(b)",
+                          "Gamma(a, b)",
+                          "Gamma(2000 * a, 2000 * b)",
+                          "InverseGamma(a, b)",
+                          "ChiSquared(b)",
+                          "LogNormal(a, b)",
+                          "HalfNormal(b)",
+                          "HalfCauchy(b)",
+                          "Weibull(a, b)",
+                          "Pareto(a / 2, b)",
+                          "Uniform(-a, b)",
+                          "Beta(a, b)",
+                          "VonMises(a, b)",
+                          "Truncated(Normal(a, b), -a, b)",
+                          "Truncated(Gamma(a, b), 0.1, b)",
+                          "Truncated(StudentT(3 * b, a, b), 0, inf)",
+                          "Censored(Normal(a, b), 0, 2)",
+                          "Mixture([a, 1 - a], [Normal(a, b), Gamma(a, b)])"}) {
+    expect_slope_agrees(fmt::format("a ~ Uniform(0, 1); b ~ Uniform(0, 5)\nx ~ {}", law),
+                        {{"a", 0.7}, {"b", 1.3}, {"x", 0.55}});
   }
 }
 
 TEST(Gradient, ReachesTheParametersOfCountsAndVectors) {
   for (const char* observation :
-       {"Bernoulli(a), 1", "BernoulliLogit(b), 0", "Binomial(9, a), 4", "BinomialLogit(9, b), 4", "BetaBinomial(9, a, b), 4",
-        "Poisson(b), 3", "NegativeBinomial(b, a), 3", "Geometric(a), 3", "Categorical([a, 1 - a]), 1",
-        "CategoricalLogit([a, b, 0]), 1", "Multinomial(5, [a, 1 - a]), [2, 3]", "Dirichlet([a, b, 2]), [a / 2, 0.5, (1 - a) / 2]",
-        "MvNormal([a, b], [[b, a], [a, 2]]), [b, 0.2]", "Censored(Normal(a, b), 0, 2), 2"}) {
-    expect_slope_agrees(fmt::format("a ~ Uniform(0, 1); b ~ Uniform(0, 5)\nobserve(\"y\", {})", observation), {{"a", 0.7}, {"b", 1.3}});
+       {"Bernoulli(a), 1", "BernoulliLogit(b), 0", "Binomial(9, a), 4", "BinomialLogit(9, b), 4",
+        "BetaBinomial(9, a, b), 4", "Poisson(b), 3", "NegativeBinomial(b, a), 3", "Geometric(a), 3",
+        "Categorical([a, 1 - a]), 1", "CategoricalLogit([a, b, 0]), 1", "Multinomial(5, [a, 1 - a]), [2, 3]",
+        "Dirichlet([a, b, 2]), [a / 2, 0.5, (1 - a) / 2]", "MvNormal([a, b], [[b, a], [a, 2]]), [b, 0.2]",
+        "Censored(Normal(a, b), 0, 2), 2"}) {
+    expect_slope_agrees(fmt::format("a ~ Uniform(0, 1); b ~ Uniform(0, 5)\nobserve(\"y\", {})", observation),
+                        {{"a", 0.7}, {"b", 1.3}});
   }
 }
 
 TEST(Gradient, GrowsItsTapeForALongLoop) {
-  expect_slope_agrees("a ~ Normal(0, 1)\nx = a\nwhile x < 500 do\n  x += 1 + 0.01 * a * sin(x)\nfactor(x)", {{"a", 0.4}});
+  expect_slope_agrees("a ~ Normal(0, 1)\nx = a\nwhile x < 500 do\n  x += 1 + 0.01 * a * sin(x)\nfactor(x)",
+                      {{"a", 0.4}});
 }
 
 TEST(Gradient, SeesAnArrayAsItWasBeforeALaterWrite) {

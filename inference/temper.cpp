@@ -1,0 +1,236 @@
+#include "inference/temper.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "inference/counts.hpp"
+#include "inference/progress.hpp"
+#include "inference/tempering/findings.hpp"
+#include "kernels/population/sums.hpp"
+
+namespace mote::inference {
+namespace {
+
+using kernels::Device;
+
+constexpr Effort pilot_effort{.distance = 0.6, .most_moves = 8};
+constexpr Effort stage_effort{.distance = 0.75, .most_moves = 16};
+constexpr Effort last_effort{.distance = 0.9, .most_moves = 64};
+
+constexpr std::int64_t least_pilot = 512;
+constexpr std::int64_t pilot_per_dimension = 3;
+constexpr int most_settling_stages = 40;
+
+constexpr std::int64_t least_default_count = 4096;
+// What one stage adds to the relative variance of the evidence, times the count, with a margin.
+constexpr double variance_per_stage = 1.4;
+// Without an evidence to report, this much error in it still leaves enough lineages to judge the other errors.
+constexpr double wanted_lineage_error = 0.12;
+// The default count grows no further once particles times runs of the model times its size would pass this.
+constexpr double work_budget = 5e10;
+constexpr double least_model_size = 50;
+constexpr std::int64_t growth_after_extinction = 16;
+
+// A Student t in the smooth coordinates.
+struct Base {
+  Metric metric;
+  std::int64_t freedom = 0;
+  double log_normaliser = 0;
+};
+
+// The ensemble is at the posterior. In many dimensions, few degrees of freedom would put most draws at the wrong
+// radius.
+Base fit_base(Ensemble& ensemble) {
+  ensemble.gather(1);
+  const std::int64_t dimension = ensemble.geometry().smooth;
+  Base base{fit_metric(ensemble.coordinates(), ensemble.gradients(), Purpose::covering), 6 + 2 * (dimension / 4)};
+  const double half = static_cast<double>(dimension) / 2;
+  const auto freedom = static_cast<double>(base.freedom);
+  int sign = 0;
+  base.log_normaliser = lgamma_r(freedom / 2, &sign) - lgamma_r(freedom / 2 + half, &sign) +
+                        half * std::log(freedom * std::numbers::pi) + base.metric.log_determinant;
+  return base;
+}
+
+struct Spread {
+  double mean = 0;
+  double sd = 0;
+};
+
+Spread spread_of(const std::vector<double>& values) {
+  Spread spread;
+  const auto count = static_cast<double>(values.size());
+  for (const double value : values) spread.mean += value / count;
+  for (const double value : values) spread.sd += (value - spread.mean) * (value - spread.mean) / count;
+  spread.sd = std::sqrt(spread.sd);
+  return spread;
+}
+
+class Tempering {
+ public:
+  Tempering(kernels::Mover& mover, Device& device, const RunOptions& options)
+      : mover_(mover),
+        device_(device),
+        options_(options),
+        geometry_(mover.geometry()),
+        most_(Ensemble::most_particles(geometry_)) {
+    if (std::max(options.particles, least_pilot) > most_) {
+      throw Error(fmt::format("with {} latent values, tempering has room for {} particles, but needs {}",
+                              geometry_.coordinates, most_, std::max(options.particles, least_pilot)));
+    }
+    most_ = std::min(most_, default_tempered_cap);
+  }
+
+  Result run() {
+    const bool chosen = options_.particles == 0;
+    std::int64_t count = std::min(least_default_count, most_);
+    if (chosen || can_fit()) count = std::max(count, run_pilot());
+    if (!chosen) count = options_.particles;
+    for (;;) {
+      Ensemble ensemble(mover_, device_, options_, count, ensembles_++);
+      Bridge bridge = start(ensemble);
+      if (!cross(bridge, ensemble, stage_effort, fmt::format("{} particles", count))) {
+        if (!base_ && (!chosen || count >= most_)) throw ensemble.extinction();
+        if (!base_) count = std::min(count * growth_after_extinction, most_);
+        base_.reset();
+        continue;
+      }
+      Result result = result_of(bridge, ensemble);
+      const double missing = chosen ? std::max(shortfall_of(result),
+                                               bridge.evidence_variance / (wanted_lineage_error * wanted_lineage_error))
+                                    : 0;
+      const std::int64_t next = affordable(1.3 * missing * static_cast<double>(count), ensemble);
+      if (missing > 1 && static_cast<double>(next) >= std::min(missing, 2.0) * static_cast<double>(count)) {
+        if (base_) base_ = fit_base(ensemble);
+        count = next;
+        continue;
+      }
+      if (missing > 1) warn_of_cap(result, missing);
+      judge(result, bridge, ensemble);
+      return result;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool can_fit() const {
+    return geometry_.smooth > 0 && geometry_.smooth == geometry_.coordinates &&
+           (geometry_.improper || !geometry_.jumps);
+  }
+
+  Bridge start(Ensemble& ensemble) const {
+    if (base_) ensemble.set_metric(base_->metric, base_->freedom);
+    Bridge bridge = start_bridge(ensemble);
+    if (base_) bridge.log_evidence = base_->log_normaliser;
+    return bridge;
+  }
+
+  void step(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const std::string& name) const {
+    advance(bridge, ensemble, effort, last_effort, [&] {
+      report(options_, {Method::temper, fmt::format("tempering, {}, stage {}", name, bridge.stages), bridge.beta});
+    });
+  }
+
+  // False if every particle dies.
+  bool cross(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const std::string& name) const {
+    while (bridge.beta < 1 && !bridge.extinct()) step(bridge, ensemble, effort, name);
+    return !bridge.extinct();
+  }
+
+  // An improper posterior can lie so far from the start that the pilot is still on its way when beta reaches 1.
+  void settle(Bridge& bridge, Ensemble& ensemble) const {
+    constexpr double calm = 0.25;
+    const auto volume = [&] { return fit_base(ensemble).metric.log_determinant; };
+    double last_volume = volume();
+    for (int stage = 0; stage < most_settling_stages; ++stage) {
+      const Spread before = spread_of(bridge.log_ratios);
+      step(bridge, ensemble, last_effort, "pilot");
+      const Spread after = spread_of(bridge.log_ratios);
+      const double next_volume = volume();
+      const double growth = next_volume - std::exchange(last_volume, next_volume);
+      if (std::abs(after.mean - before.mean) <= calm * after.sd &&
+          std::abs(growth) < calm * std::sqrt(static_cast<double>(geometry_.smooth))) {
+        return;
+      }
+    }
+  }
+
+  // From both ends: how unevenly the posterior's particles weigh against the base, and how far the first stage gets.
+  static double stages_from(const Base& base, Ensemble& ensemble) {
+    ensemble.set_metric(base.metric, base.freedom);
+    ensemble.gather(1);
+    const double at_end = spread_of(ensemble.marks(kernels::log_ratio_mark)).sd / std::sqrt(std::numbers::ln2);
+    const Bridge bridge = start_bridge(ensemble);
+    return bridge.extinct() ? kernels::unbounded : std::max(at_end, 1 - std::log2(bridge.next_rise()));
+  }
+
+  // Chooses the base, and returns the count that the evidence should need.
+  std::int64_t run_pilot() {
+    const std::int64_t dense = geometry_.smooth <= kernels::max_dense_dimension ? geometry_.smooth : 0;
+    Ensemble ensemble(mover_, device_, options_, std::max(least_pilot, Device::padded(pilot_per_dimension * dense)),
+                      ensembles_++);
+    Bridge bridge = start_bridge(ensemble);
+    if (!cross(bridge, ensemble, pilot_effort, "pilot")) return 0;
+    double stages = bridge.stages;
+    if (can_fit()) {
+      if (geometry_.improper) settle(bridge, ensemble);
+      Base base = fit_base(ensemble);
+      const double fitted_stages = stages_from(base, ensemble);
+      if (geometry_.improper || 2 * fitted_stages <= stages) {
+        base_ = std::move(base);
+        stages = std::min(stages, fitted_stages);
+      }
+    }
+    const double error = geometry_.has_evidence ? wanted_evidence_error : wanted_lineage_error;
+    return affordable(stages * variance_per_stage / (error * error), ensemble);
+  }
+
+  // The wanted count, or as many as the budget allows if each costs what it did in this ensemble.
+  [[nodiscard]] std::int64_t affordable(double wanted, const Ensemble& ensemble) const {
+    const double size = least_model_size + static_cast<double>(geometry_.coordinates + geometry_.data_values);
+    const double allowed = work_budget / (size * static_cast<double>(ensemble.evaluations()));
+    return std::min(Device::padded(std::llround(std::min({wanted, allowed, static_cast<double>(most_)}))), most_);
+  }
+
+  Result result_of(const Bridge& bridge, Ensemble& ensemble) const {
+    Result result{.method = Method::temper,
+                  .reason = fmt::format("{} stage{} from {}", bridge.stages, bridge.stages == 1 ? "" : "s",
+                                        base_ ? "a Student t fitted by a pilot run" : "the prior"),
+                  .device = device_.kind(),
+                  .precision = options_.precision,
+                  .particles = ensemble.count(),
+                  .seed = options_.seed.value_or(0)};
+    const std::int64_t draws = draws_to_take(options_, std::ssize(mover_.columns()));
+    warn_of_fewer_draws(result, options_, std::ssize(mover_.columns()), draws);
+    describe_posterior(result, bridge, ensemble.report(), mover_.columns(), std::min(draws, options_.draws));
+    if (!geometry_.has_evidence)
+      result.log_evidence = result.log_evidence_se = std::numeric_limits<double>::quiet_NaN();
+    return result;
+  }
+
+  kernels::Mover& mover_;
+  Device& device_;
+  const RunOptions& options_;
+  kernels::Geometry geometry_;
+  std::int64_t most_;
+  int ensembles_ = 0;
+  std::optional<Base> base_;
+};
+
+}  // namespace
+
+Result temper(kernels::Mover& mover, Device& device, const RunOptions& options) {
+  check_counts(options);
+  for (;;) {
+    try {
+      return Tempering(mover, device, options).run();
+    } catch (const Outgrown&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace mote::inference

@@ -1,0 +1,110 @@
+#include "inference/tempering/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "inference/counts.hpp"
+#include "inference/summaries.hpp"
+
+namespace mote::inference {
+namespace {
+
+// With fewer lineages than this, their spread no longer says how large the errors are.
+constexpr double least_lineages = 25;
+constexpr double least_distance = 0.4;
+constexpr double most_stuck = 0.25;
+constexpr double notable_faults = 0.02;
+constexpr double most_faults = 0.25;
+
+// `sums` is scratch, with an element for each lineage.
+Summary summary_of(std::span<const double> values, const std::vector<std::int64_t>& lineages,
+                   std::vector<double>& sums) {
+  kernels::Moments moments{.low = kernels::unbounded, .high = -kernels::unbounded};
+  double sum = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    ++moments.w;
+    sum += value;
+    moments.low = std::min(moments.low, value);
+    moments.high = std::max(moments.high, value);
+  }
+  if (moments.w == 0) return {.present = 0};
+  moments.centre = sum / moments.w;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double deviation = std::isnan(values[i]) ? 0 : values[i] - moments.centre;
+    moments.wd += deviation;
+    moments.wdd += deviation * deviation;
+    sums[lineages[i]] += deviation;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) moments.wwdd += std::pow(std::exchange(sums[lineages[i]], 0), 2);
+  // Relatives are never better than independent draws, whatever chance makes them seem.
+  moments.wwdd = std::max(moments.wwdd, moments.wdd);
+  return summarise(moments, static_cast<double>(values.size()));
+}
+
+// The number of equal lineages that would carry as much.
+double effective_lineages(const Bridge& bridge) {
+  return 1 / (bridge.evidence_variance + 1 / static_cast<double>(bridge.lineages.size()));
+}
+
+std::string doubt_about(const Bridge& bridge) {
+  if (effective_lineages(bridge) < least_lineages) {
+    return fmt::format("the particles descend from too few ancestors: in effect from {:.3g} of {}, after {} stages",
+                       effective_lineages(bridge), bridge.lineages.size(), bridge.stages);
+  }
+  if (bridge.mixing.stuck > most_stuck) {
+    return fmt::format("the moves stall: {:.0f}% of the particles did not move in the last stage",
+                       100 * bridge.mixing.stuck);
+  }
+  if (bridge.mixing.slowest < least_distance) {
+    return fmt::format("the moves stall: in the last stage, one latent moved only {:.0f}% of its spread",
+                       100 * bridge.mixing.slowest);
+  }
+  return "";
+}
+
+}  // namespace
+
+void describe_posterior(Result& result, const Bridge& bridge, const Rows& values,
+                        const std::vector<std::string>& columns, std::int64_t draws) {
+  result.log_evidence = bridge.log_evidence;
+  result.log_evidence_se = std::sqrt(bridge.evidence_variance);
+  result.ess = static_cast<double>(values.count);
+  result.pareto_k = -kernels::unbounded;
+  std::vector<double> sums(bridge.lineages.size());
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::span row = std::span(values.values).subspan(column * values.count, values.count);
+    Summary summary = summary_of(row, bridge.lineages, sums);
+    if (summary.present == 0) continue;
+    if (summary.mcse > 0 && std::isfinite(summary.sd)) {
+      result.ess = std::min(result.ess, std::pow(summary.sd / summary.mcse, 2) / summary.present);
+    }
+    summary.name = columns[column];
+    summary.draws.assign(row.begin(), row.end());
+    set_quantiles(summary);
+    summary.draws.resize(draws);
+    summary.draws.shrink_to_fit();
+    for (std::int64_t i = values.count; i < draws; ++i) summary.draws[i] = row[i % values.count];
+    result.variables.push_back(std::move(summary));
+  }
+}
+
+void judge(Result& result, const Bridge& bridge, Ensemble& ensemble) {
+  if (bridge.mixing.faults > notable_faults) {
+    warn(result,
+         fmt::format("{:.0f}% of the last moves ended in an error, and were rejected", 100 * bridge.mixing.faults));
+    result.reliable = bridge.mixing.faults <= most_faults;
+  }
+  std::string doubt = doubt_about(bridge);
+  if (doubt.empty()) return;
+  result.reliable = false;
+  warn(result, std::move(doubt));
+  result.warnings.back().notes.emplace_back(
+      "take more particles; if a scale is itself a latent, draw a standard variable and multiply it by the scale");
+  if (auto worst = ensemble.worst_observation()) result.warnings.push_back(std::move(*worst));
+}
+
+}  // namespace mote::inference

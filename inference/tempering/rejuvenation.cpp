@@ -1,0 +1,143 @@
+#include "inference/tempering/rejuvenation.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+namespace mote::inference {
+namespace {
+
+constexpr double wanted_acceptance = 0.8;
+// A move that does worse only served to shorten the steps, and is made again.
+constexpr double useful_acceptance = 0.4;
+constexpr int most_attempts = 24;
+constexpr double largest_step = 1.5;
+constexpr double most_steps = 256;
+// Where the density jumps, long trajectories are rejected however fine their steps are.
+constexpr double most_steps_over_jumps = 12;
+// The distance travelled grows as this power of the time where a gradient buys the most squared distance.
+constexpr double best_exponent = 0.6;
+// Twice the moves take a random walk 1.41 times as far. Below this, it has filled the mode that it is in.
+constexpr double saturated_growth = 1.12;
+
+// The mean distance in one row between each particle of `a` and the one `shift` places on in `b`.
+// To have a value and to lack it are 1 apart.
+double mean_distance(const Rows& a, const Rows& b, std::int64_t row, std::int64_t shift) {
+  double sum = 0;
+  for (std::int64_t i = 0; i + shift < a.count; ++i) {
+    const double x = a(row, i);
+    const double y = b(row, i + shift);
+    sum += std::isnan(x - y) ? static_cast<double>(std::isnan(x) != std::isnan(y)) : std::abs(x - y);
+  }
+  return sum / static_cast<double>(std::max<std::int64_t>(a.count - shift, 1));
+}
+
+// The distance between neighbours among the particles that have the coordinate.
+double step_scale(const Rows& rows, std::int64_t row) {
+  double sum = 0;
+  double count = 0;
+  double last = std::numeric_limits<double>::quiet_NaN();
+  for (std::int64_t i = 0; i < rows.count; ++i) {
+    if (std::isnan(rows(row, i))) continue;
+    if (!std::isnan(last)) {
+      sum += std::abs(rows(row, i) - last);
+      ++count;
+    }
+    last = rows(row, i);
+  }
+  return sum > 0 ? sum / count : 1;
+}
+
+// Follows how far each coordinate has come. Distances, unlike correlations, are not ruled by a few far particles.
+class Drift {
+ public:
+  explicit Drift(Rows start) : start_(std::move(start)), earlier_(start_.rows()) {
+    for (std::int64_t row = 0; row < start_.rows(); ++row) lagging_.push_back(row);
+  }
+
+  // Keeps the coordinates that are neither far enough nor saturated, and returns the least share among them.
+  double update(const Rows& now, unsigned moves, double wanted) {
+    double slowest = 1;
+    std::erase_if(lagging_, [&](std::int64_t row) {
+      const double between = mean_distance(start_, now, row, 1);
+      const double share = between > 0 ? mean_distance(start_, now, row, 0) / between : 1;
+      const bool doubled = std::has_single_bit(moves);
+      if (share >= wanted || (doubled && moves > 1 && share <= saturated_growth * earlier_[row])) return true;
+      if (doubled) earlier_[row] = share;
+      slowest = std::min(slowest, share);
+      return false;
+    });
+    return slowest;
+  }
+
+  [[nodiscard]] const std::vector<std::int64_t>& lagging() const { return lagging_; }
+  [[nodiscard]] const Rows& start() const { return start_; }
+
+ private:
+  Rows start_;
+  std::vector<double> earlier_;
+  std::vector<std::int64_t> lagging_;
+};
+
+// Returns the share of faults. A trajectory is not shortened once a slow coordinate has made it `stretched`.
+double leap(Ensemble& ensemble, double beta, Tuning& tuning, bool stretched) {
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    tuning.steps = std::clamp(tuning.steps, 1.0, ensemble.geometry().jumps ? most_steps_over_jumps : most_steps);
+    ensemble.leap(beta, tuning.step_size, std::llround(tuning.steps));
+    const double acceptance = ensemble.mean_mark(kernels::acceptance_mark);
+    const double change = std::min(std::exp(1.25 * (acceptance - wanted_acceptance)), largest_step / tuning.step_size);
+    tuning.step_size *= change;
+    if (acceptance < useful_acceptance) continue;
+    const double exponent = ensemble.mean_mark(kernels::outward_mark) / ensemble.mean_mark(kernels::travel_mark);
+    const double lengthening =
+        std::isnan(exponent) ? 1 : std::exp(std::clamp(1.5 * (exponent - best_exponent), -0.5, 0.6));
+    tuning.steps *= (stretched ? std::max(lengthening, 1.0) : lengthening) / change;
+    break;
+  }
+  return ensemble.mean_mark(kernels::fault_mark);
+}
+
+double stuck_share(const Rows& start, const Rows& now) {
+  double stuck = 0;
+  for (std::int64_t i = 0; i < now.count; ++i) stuck += static_cast<double>(start(0, i) == now(0, i));
+  return stuck / static_cast<double>(now.count);
+}
+
+}  // namespace
+
+Tuning::Tuning(std::int64_t dimension)
+    : step_size(std::pow(static_cast<double>(std::max<std::int64_t>(dimension, 1)), -0.25)),
+      steps(std::numbers::pi / 2 / step_size) {}
+
+Mixing rejuvenate(Ensemble& ensemble, double beta, const Effort& effort, Tuning& tuning,
+                  const std::function<void()>& moved) {
+  const kernels::Geometry& geometry = ensemble.geometry();
+  const std::int64_t first_walked = geometry.jumps && !ensemble.has_fitted_base() ? 0 : geometry.smooth;
+  Drift drift(ensemble.coordinates());
+  std::vector<double> scales(geometry.coordinates);
+  for (std::int64_t row = first_walked; row < geometry.coordinates; ++row) scales[row] = step_scale(drift.start(), row);
+
+  Mixing mixing;
+  bool stretched = false;
+  for (unsigned moves = 1; !drift.lagging().empty() && std::cmp_less_equal(moves, effort.most_moves); ++moves) {
+    mixing.faults = geometry.smooth > 0 ? leap(ensemble, beta, tuning, stretched) : 0;
+    if (first_walked < geometry.coordinates) {
+      ensemble.walk(beta, first_walked, scales);
+      mixing.faults = std::max(mixing.faults, ensemble.mean_mark(kernels::fault_mark));
+    }
+    moved();
+    const Rows now = ensemble.coordinates();
+    mixing.slowest = drift.update(now, moves, effort.distance);
+    if (geometry.smooth > 0) mixing.stuck = stuck_share(drift.start(), now);
+    if (moves >= 4 && std::has_single_bit(moves) && !drift.lagging().empty() &&
+        drift.lagging().front() < geometry.smooth) {
+      tuning.steps *= 2;
+      stretched = true;
+    }
+  }
+  return mixing;
+}
+
+}  // namespace mote::inference

@@ -1,0 +1,57 @@
+// How a particle that is moved keeps its draws: as a row of doubles, its coordinates.
+//
+// A draw that every particle makes takes the next free coordinates, so those hold no gaps. A draw that is made on
+// some paths only has room for every address of its family, and NaN where it is absent.
+#pragma once
+
+#include "kernels/expand/plan.hpp"
+
+namespace mote::kernels {
+
+enum class Coding : std::uint8_t {
+  // Nothing that weighs the particle depends on it, so it is not kept, and is drawn when values are reported.
+  forecast,
+  // A function of its arguments.
+  computed,
+  // Each element is mapped from the real line to between the law's bounds.
+  bounded,
+  // The logs of all shares but the last, relative to the last.
+  simplex,
+  whole,
+  // The seed of the stream that it is drawn from: for a law with both atoms and a density, or a vector of counts.
+  seed,
+};
+
+enum class Segment : std::uint8_t { smooth, fixed, optional };
+
+struct Latent {
+  Coding coding = Coding::forecast;
+  Segment segment = Segment::fixed;
+  // The coordinates that one execution takes.
+  std::int64_t width = 0;
+  // Of an optional draw: where its room starts within that segment.
+  std::int64_t offset = 0;
+};
+
+class Latents {
+ public:
+  explicit Latents(const Plan& plan);
+
+  [[nodiscard]] const Latent& of(int site) const { return sites_[site]; }
+  // Whether the value is computed from a forecast.
+  [[nodiscard]] bool follows_forecast(int node) const { return node != analysis::none && after_forecast_[node]; }
+
+  // The segments lie in this order. The first holds the continuous draws that every particle makes.
+  std::int64_t smooth = 0;
+  std::int64_t fixed = 0;
+  std::int64_t optional = 0;
+  [[nodiscard]] std::int64_t size() const { return smooth + fixed + optional; }
+
+ private:
+  void count_shared_draws(const Plan& plan);
+
+  std::vector<Latent> sites_;
+  std::vector<bool> after_forecast_;
+};
+
+}  // namespace mote::kernels

@@ -1,0 +1,1 @@
+mote_test(tempering mote_api mote_kernels)
