@@ -1,0 +1,1 @@
+mote_test(api mote_api)
