@@ -3,10 +3,12 @@
 #include "api/check.hpp"
 #include "api/compile.hpp"
 #include "api/describe.hpp"
+#include "api/device_choice.hpp"
 #include "api/series.hpp"
 #include "api/static_methods.hpp"
 #include "api/stopwatch.hpp"
 #include "kernels/device.hpp"
+#include "kernels/driver.hpp"
 
 namespace mote {
 
@@ -14,7 +16,8 @@ Result run(const Model& model, const Data& data, const RunOptions& options) {
   RunOptions settled = options;
   if (!settled.seed) settled.seed = std::random_device()();
   const auto dataset = api::with_forecast(model, api::bind_data(model, data), options);
-  kernels::Device device(options.device, options.threads);
+  const auto trial = [&](const RunOptions& smaller) { return run(model, data, smaller); };
+  kernels::Device device(api::choose_device(settled, kernels::cuda_driver_present, trial), options.threads);
 
   api::Stopwatch stopwatch;
   const auto program = api::lower(model, api::lower_options(dataset, options));

@@ -1,5 +1,6 @@
 // The CUDA device: the driver compiles a kernel's PTX, and each thread takes one particle at a time.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include "ir/builder.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/codegen/pipeline.hpp"
+#include "kernels/driver.hpp"
 
 #ifdef MOTE_CUDA
 #include <cuda_runtime_api.h>
@@ -161,11 +163,13 @@ class Cuda : public Backend {
 
 }  // namespace
 
+bool cuda_driver_present() { return access("/dev/nvidiactl", F_OK) == 0; }
 bool cuda_available() { return obstacle().empty(); }
 std::unique_ptr<Backend> open_cuda() { return std::make_unique<Cuda>(); }
 
 #else
 
+bool cuda_driver_present() { return false; }
 bool cuda_available() { return false; }
 std::unique_ptr<Backend> open_cuda() {
   throw Error("cannot use the cuda device: this mote was built without the CUDA toolkit");

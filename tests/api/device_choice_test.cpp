@@ -13,13 +13,16 @@ struct Machine {
   bool gpu_started = false;
 
   DeviceKind choose(std::int64_t particles, bool driver = true) {
-    return choose_device({.particles = particles}, [&] { return driver; }, [&](const RunOptions& options) {
-      const bool gpu = options.device == DeviceKind::cuda;
-      if (gpu && gpu_seconds_each == 0) throw Error("no GPU");
-      gpu_started = gpu_started || gpu;
-      cpu_particles += gpu ? 0 : options.particles;
-      return Result{.seconds = {0.02, 1e-3 + static_cast<double>(options.particles) * (gpu ? gpu_seconds_each : cpu_seconds_each)}};
-    });
+    return choose_device(
+        {.particles = particles}, [&] { return driver; },
+        [&](const RunOptions& options) {
+          const bool gpu = options.device == DeviceKind::cuda;
+          if (gpu && gpu_seconds_each == 0) throw Error("no GPU");
+          gpu_started = gpu_started || gpu;
+          cpu_particles += gpu ? 0 : options.particles;
+          return Result{.seconds = {0.02, 1e-3 + static_cast<double>(options.particles) *
+                                                     (gpu ? gpu_seconds_each : cpu_seconds_each)}};
+        });
   }
 };
 
