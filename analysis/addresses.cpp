@@ -25,9 +25,10 @@ Use describe(const Intervals& intervals, const Event& event) {
     use.forms.push_back(affine_form(flow, index, event.node));
     use.ranges.push_back(intervals.at(index, event.predicate));
   }
-  for (const int part : flow.conjuncts(event.predicate)) {
-    const bool negated = flow[part].op == Op::invert;
-    use.conditions.emplace_back(negated ? flow[part][0] : part, negated);
+  for (int part : flow.conjuncts(event.predicate)) {
+    bool negated = false;
+    for (; flow[part].op == Op::invert; part = flow[part][0]) negated = !negated;
+    use.conditions.emplace_back(part, negated);
   }
   std::ranges::sort(use.conditions);
   return use;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "api/series.hpp"
 #include "api/stopwatch.hpp"
 #include "frontend/parser.hpp"
 #include "io/bind.hpp"
 #include "kernels/device.hpp"
 #include "kernels/simulation.hpp"
+#include "kernels/stepper.hpp"
 
 namespace mote {
 
@@ -24,8 +26,10 @@ std::string emit(const Model& model, const Data& data, Stage stage, const RunOpt
     lowering.allow_unknown_observations = true;
     return (stage == Stage::cfg ? ir::lower_to_cfg : ir::lower)(model.parsed().file, lowering).ir.text();
   }
+  const auto program = api::lower(model, api::lower_options(api::bind_data(model, data), options));
+  const std::optional<api::Choice> series = api::series_method(program, options);
   ir::Module kernel =
-      kernels::simulation_kernel(api::lower(model, api::lower_options(api::bind_data(model, data), options)));
+      series ? kernels::step_kernel(program, api::variant_for(series->method)) : kernels::simulation_kernel(program);
   return stage == Stage::ptx ? kernels::ptx_text(std::move(kernel)) : kernels::assembly_text(std::move(kernel));
 }
 

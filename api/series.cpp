@@ -7,10 +7,14 @@
 #include "api/compile.hpp"
 #include "api/stopwatch.hpp"
 #include "inference/filter.hpp"
+#include "inference/nested/pmmh.hpp"
+#include "inference/nested/smc2.hpp"
 
 namespace mote::api {
 namespace {
 
+// A random walk explores no more parameters than this in useful time.
+constexpr std::int64_t most_automatic_parameters = 20;
 constexpr std::int64_t max_forecast = 1'000'000;
 
 bool has_loop(const ir::Program& program) {
@@ -69,7 +73,9 @@ std::optional<Choice> series_method(const std::shared_ptr<const ir::Program>& pr
     return Choice{Method::filter, structure.carried ? "the model is a chain of latent states"
                                                     : "each iteration of a loop observes latent values of its own"};
   }
-  return std::nullopt;
+  if (!structure.carried || structure.parameters == 0 || structure.parameters > most_automatic_parameters)
+    return std::nullopt;
+  return Choice{Method::smc2, "static parameters drive a chain of latent states"};
 }
 
 Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const Choice& choice,
@@ -78,11 +84,11 @@ Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::De
   RunOptions settled = options;
   settled.method = choice.method;
   Stopwatch stopwatch;
-  kernels::Stepper stepper(program, device,
-                           choice.method == Method::filter ? kernels::Variant::plain : kernels::Variant::nested);
+  kernels::Stepper stepper(program, device, variant_for(choice.method));
   const double first = stopwatch.lap();
   const double loaded = stepper.seconds();
-  Result result = inference::filter(stepper, settled);
+  const auto nested = choice.method == Method::smc2 ? inference::smc2 : inference::pmmh;
+  Result result = (choice.method == Method::filter ? inference::filter : nested)(stepper, settled);
   const double later = stepper.seconds() - loaded;
   result.reason = choice.reason;
   result.seconds = {first + later, stopwatch.lap() - later};

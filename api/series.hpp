@@ -6,10 +6,7 @@
 #include <optional>
 
 #include "ir/program.hpp"
-
-namespace mote::kernels {
-class Device;
-}
+#include "kernels/stepper.hpp"
 
 namespace mote::api {
 
@@ -20,6 +17,10 @@ struct Choice {
 
 // The method for a series that the options ask for, or that suits the model if they leave it open.
 std::optional<Choice> series_method(const std::shared_ptr<const ir::Program>& program, const RunOptions& options);
+
+inline kernels::Variant variant_for(Method method) {
+  return method == Method::filter ? kernels::Variant::plain : kernels::Variant::nested;
+}
 
 // `options.seed` is set. The result's `seconds` count from this call.
 Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const Choice& choice,

@@ -6,6 +6,7 @@
 
 #include "cli/inputs.hpp"
 #include "cli/options.hpp"
+#include "cli/stream.hpp"
 #include "cli/terminal.hpp"
 
 namespace mote::cli {
@@ -15,6 +16,7 @@ struct RunSettings {
   Inputs inputs;
   RunOptions options;
   bool json = false;
+  bool stream = false;
   std::optional<std::string> output;
 };
 
@@ -26,6 +28,11 @@ Result run_at_terminal(const Model& model, const Data& data, RunOptions options)
 Outcome perform(RunSettings settings) {
   settings.options.given = settings.inputs.given;
   const Model model = settings.inputs.model();
+  if (settings.stream) {
+    if (settings.output) throw Error("--stream keeps no draws for --output to write");
+    Filter filter(model, settings.inputs.data(), settings.options);
+    return follow_stream(filter, !settings.options.seed);
+  }
   if (settings.output) check_draws_path(*settings.output);
   const Result result = run_at_terminal(model, settings.inputs.data(), settings.options);
   if (settings.output) write_draws(result, *settings.output);
@@ -50,7 +57,9 @@ Command run_command() {
                         {{"auto", Method::automatic},
                          {"importance", Method::importance},
                          {"filter", Method::filter},
-                         {"temper", Method::temper}},
+                         {"temper", Method::temper},
+                         {"smc2", Method::smc2},
+                         {"pmmh", Method::pmmh}},
                         "The algorithm"),
           count_option("-n,--particles", options.particles, 1,
                        "Such as 1e6 (default: as many as a precise result needs)"),
@@ -70,6 +79,7 @@ Command run_command() {
                        fmt::format("Equally weighted draws to keep (default: {})", options.draws)),
           {"--output", "FILE", "Write the draws as .csv, .json or ArviZ's .nc",
            [&output = settings->output](const std::string& text) { output = text; }},
+          flag_option("--stream", settings->stream, "Filter rows from standard input, one line of JSON for each"),
           json_option(settings->json),
       }),
       .run = [settings] { return perform(*settings); },

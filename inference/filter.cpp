@@ -83,7 +83,7 @@ class Pass {
     judge_ancestry();
     for (auto& [label, summary] : filtered_) {
       summary.name = stepper_.name_of(label);
-      result_.filtered.push_back(std::move(summary));
+      if (label.recorded) result_.filtered.push_back(std::move(summary));
     }
     report_values(stepper_, std::move(summaries_), options_, result_);
     return std::move(result_);
@@ -147,11 +147,7 @@ class Pass {
 
   void blame_collapse(const kernels::Island& island) {
     result_.reliable = false;
-    warn(result_, fmt::format("too few particles carry the weight: in one step the effective sample size fell to "
-                              "{:.3g} of {}",
-                              island.least_ess, result_.particles));
-    result_.warnings.back().notes.emplace_back(
-        "take more particles, allow for outliers with a heavier tail, or draw nearer to the data with `via`");
+    result_.warnings.push_back(collapse_warning(island.least_ess, result_.particles));
     filtering_->restart();
     filtering_->advance(island.least_ess_step + 1, options_);
     if (auto worst = filtering_->swarm().worst_observation(filtering_->previous(), filtering_->current()))
@@ -182,8 +178,11 @@ class Pass {
     if (!rewired_) smoothed = smooth_in({1, result_.particles});
     for (auto& [label, summary] : *smoothed) {
       // The filter's weights say more about a result than the paths do, but a draw is one whole path.
-      if (!label.recorded && summaries_.contains(label)) summaries_[label].draws = std::move(summary.draws);
-      if (label.recorded) summaries_[label] = std::move(summary);
+      if (recorded_.contains(label)) {
+        summaries_[label] = std::move(summary);
+      } else if (summaries_.contains(label)) {
+        summaries_[label].draws = std::move(summary.draws);
+      }
     }
   }
 
@@ -191,7 +190,7 @@ class Pass {
   void judge_ancestry() {
     std::vector<Label> thin;
     for (auto& [label, summary] : summaries_) {
-      if (label.recorded && !rewired_ && filtered_[label].sd > 0) {
+      if (recorded_.contains(label) && !rewired_ && filtered_[label].sd > 0) {
         const double age = std::min(variance_ - recorded_[label], 1.0);
         if (2 * age > clan_lifetime) summary.mcse = std::max(summary.mcse, summary.sd * std::sqrt(age));
         if (age * least_ancestors > 1) thin.push_back(label);
@@ -201,15 +200,14 @@ class Pass {
       }
     }
     if (collapsed) return;
-    const kernels::Structure& structure = stepper_.structure();
-    if ((structure.driven || structure.remembers) && variance_ > clan_lifetime) {
-      distrust("what is drawn before the series rests on too few ancestors, because resampling never renews it",
-               structure.parameters > 0 ? "use --method smc2, or take more particles" : "take more particles");
+    if (has_forgotten(stepper_.structure(), variance_)) {
+      result_.reliable = false;
+      result_.warnings.push_back(forgetting_warning(stepper_.structure()));
     } else if (!thin.empty()) {
       const std::string others = thin.size() > 1 ? fmt::format(" and {} other values", thin.size() - 1) : "";
       distrust(fmt::format("too few ancestors are left for the posterior of `{}`{} to be reliable",
                            stepper_.name_of(thin[0]), others),
-               "take more particles; a state that is drawn whole, as in `x ~ Normal(x, s)`, and recorded with "
+               "take more particles; a state that is drawn whole, as in `x ~ Normal(x, s)`, and reported with "
                "`record`, can also be smoothed backwards");
     }
     if (result_.log_evidence_se > doubtful_evidence_error) {
@@ -323,6 +321,25 @@ bool has_collapsed(double ess, std::int64_t particles) {
   constexpr double enough_ess = 50;
   constexpr double least_share = 1e-3;
   return ess < std::clamp(least_share * static_cast<double>(particles), least_ess, enough_ess);
+}
+
+Diagnostic collapse_warning(double ess, std::int64_t particles) {
+  return {
+      .severity = Severity::warning,
+      .message =
+          fmt::format("too few particles carry the weight: in one step the effective sample size fell to {:.3g} of {}",
+                      ess, particles),
+      .notes = {"take more particles, allow for outliers with a heavier tail, or draw nearer to the data with `via`"}};
+}
+
+bool has_forgotten(const kernels::Structure& structure, double variance) {
+  return (structure.driven || structure.remembers) && variance > clan_lifetime;
+}
+
+Diagnostic forgetting_warning(const kernels::Structure& structure) {
+  return {.severity = Severity::warning,
+          .message = "what is drawn before the series rests on too few ancestors, because resampling never renews it",
+          .notes = {structure.parameters > 0 ? "use --method smc2, or take more particles" : "take more particles"}};
 }
 
 Result filter(Stepper& stepper, const RunOptions& options) {

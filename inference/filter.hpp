@@ -47,6 +47,10 @@ std::vector<Labelled> filtered(kernels::Swarm& swarm, const kernels::Generation&
                                const kernels::Generation& current, std::span<const kernels::Reported> values);
 // Whether so few particles of so many carry the weight that the filter has lost track.
 bool has_collapsed(double ess, std::int64_t particles);
+Diagnostic collapse_warning(double ess, std::int64_t particles);
+// Whether, at this variance of the log evidence, too few of the draws from before the series are left.
+bool has_forgotten(const kernels::Structure& structure, double variance);
+Diagnostic forgetting_warning(const kernels::Structure& structure);
 
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
 Result filter(kernels::Stepper& stepper, const RunOptions& options);

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 #include <utility>
 
 #include "inference/counts.hpp"
 #include "inference/progress.hpp"
+#include "inference/rewiring.hpp"
 #include "inference/summaries.hpp"
 
 namespace mote::inference {
@@ -20,10 +20,6 @@ using kernels::Swarm;
 
 // Making a generation again costs about as much as touching fresh memory for it, so little more is kept than must be.
 constexpr std::int64_t spare_bytes = std::int64_t{32} << 20;
-constexpr int moves_per_step = 2;
-// Rewiring is given up if, after the trial, paths have changed parents less often than this in a step.
-constexpr std::int64_t trial_steps = 16;
-constexpr double least_move_rate = 0.01;
 // An island whose weight fell to fewer particles than this is far from the posterior, however many others agree.
 constexpr double least_island_ess = 3;
 
@@ -32,99 +28,6 @@ std::int64_t segment_length(const kernels::Stepper& stepper, const Smoothing& sm
   const std::int64_t spare = spare_bytes / Generation::bytes(stepper.footprint(), smoothing.shape.particles());
   return std::max({std::min(spare, steps), static_cast<std::int64_t>(std::sqrt(steps)), std::int64_t{2}});
 }
-
-// Moves paths to other parents, by a kernel that gives the density of a step from any parent.
-class Rewirer {
- public:
-  Rewirer(Swarm& swarm, const kernels::Stepper::Loaded& kernel, std::int64_t stride)
-      : swarm_(&swarm),
-        kernel_(kernel.kernel),
-        words_(kernel.words),
-        count_(swarm.shape().particles()),
-        stride_(stride),
-        rows_(swarm.stepper().footprint().records),
-        entries_(device(), count_),
-        candidates_(device(), count_),
-        log_densities_{Array<double>(device(), count_), Array<double>(device(), count_)},
-        signatures_{Array<std::int64_t>(device(), count_), Array<std::int64_t>(device(), count_)},
-        values_{Array<double>(device(), rows_ * stride), Array<double>(device(), rows_ * stride)},
-        tape_(device(), kernels::tape_length * stride),
-        moves_(device(), count_) {}
-
-  // Returns the places that the paths' steps now start from. `values` then has what they record.
-  const std::int32_t* move(const Generation& from, const Generation& into, const std::int32_t* paths,
-                           std::span<const kernels::Reported> records) {
-    kernels::Crew& crew = swarm_->crew();
-    crew.run(kernels::Ascend{.places = paths, .parents = entries_.data()}, count_, count_);
-    for (const kernels::Reported& record : records)
-      crew.run(kernels::Pick{record.values, paths, nullptr, values(record.row)}, count_, count_);
-    swarm_->describe_step(words_, from, into);
-    words_[kernels::backward_targets] = kernels::word(paths);
-    words_[kernels::backward_tape] = kernels::word(tape_.data());
-    words_[kernels::into_rows] = kernels::word(values_[1].data());
-    score(entries_, 0);
-    for (int i = 0; i < moves_per_step; ++i) {
-      const kernels::Rewiring task{.size = swarm_->shape().size,
-                                   .stride = stride_,
-                                   .rows = rows_,
-                                   .seed = ~swarm_->seed() - (into.steps * moves_per_step + i),
-                                   .places = entries_.data(),
-                                   .candidates = candidates_.data(),
-                                   .log_densities = log_densities_[0].data(),
-                                   .candidate_log_densities = log_densities_[1].data(),
-                                   .signatures = signatures_[0].data(),
-                                   .candidate_signatures = signatures_[1].data(),
-                                   .values = values_[0].data(),
-                                   .candidate_values = values_[1].data(),
-                                   .moves = moves_.data(),
-                                   .ancestors = from.ancestors.data()};
-      crew.run(kernels::Propose{task}, count_, count_);
-      score(candidates_, 1);
-      crew.run(kernels::Accept{task}, count_, 4 * count_);
-    }
-    return entries_.data();
-  }
-
-  [[nodiscard]] double* values(std::int64_t row) const { return values_[0].data() + row * stride_; }
-
-  // Whether the steps so far have shown that paths can move. The first few say little, as a series may end in
-  // steps that draw nothing.
-  [[nodiscard]] bool is_stuck() {
-    if (++steps_ != trial_steps) return false;
-    return rate() < least_move_rate;
-  }
-  [[nodiscard]] double rate() const {
-    const std::vector<double> moves = moves_.read();
-    return std::accumulate(moves.begin(), moves.end(), 0.0) / static_cast<double>(count_ * steps_);
-  }
-
- private:
-  [[nodiscard]] kernels::Device& device() const { return swarm_->crew().device(); }
-
-  void score(const Array<std::int32_t>& entries, int side) {
-    words_[kernels::backward_entries] = kernels::word(entries.data());
-    words_[kernels::into_log_weights] = kernels::word(log_densities_[side].data());
-    words_[kernels::backward_signatures] = kernels::word(signatures_[side].data());
-    words_[kernels::fills_tape] = kernels::word(side == 0);
-    swarm_->crew().launch(kernel_, words_, count_);
-  }
-
-  Swarm* swarm_;
-  kernels::Kernel kernel_;
-  std::vector<kernels::Word> words_;
-  std::int64_t count_;
-  std::int64_t stride_;
-  std::int64_t rows_;
-  Array<std::int32_t> entries_;
-  Array<std::int32_t> candidates_;
-  // Of the paths, and of their candidates.
-  std::array<Array<double>, 2> log_densities_;
-  std::array<Array<std::int64_t>, 2> signatures_;
-  std::array<Array<double>, 2> values_;
-  Array<double> tape_;
-  Array<double> moves_;
-  std::int64_t steps_ = 0;
-};
 
 class Smoother {
  public:
@@ -151,7 +54,8 @@ class Smoother {
     groups_ = Array<std::int32_t>(swarm_.crew().device(), std::span<const std::int32_t>(groups));
 
     ascend(last, nullptr);
-    for (const kernels::Reported& result : swarm_.results()) add(result.label, result.values, paths_.data());
+    for (const kernels::Reported& result : swarm_.results())
+      add(result.label, result.values, paths_.data(), last.steps);
     for (std::int64_t end = smoothing_.steps; !checkpoints_.empty(); checkpoints_.pop_back()) {
       const Generation& start = checkpoints_.back();
       if (end < smoothing_.steps) run_segment(start, end);
@@ -161,7 +65,7 @@ class Smoother {
       }
       end = start.steps;
     }
-    if (rewirer_ && rewirer_->rate() < least_move_rate) return std::nullopt;
+    if (rewirer_ && !rewirer_->has_moved()) return std::nullopt;
     return std::move(summaries_);
   }
 
@@ -179,6 +83,7 @@ class Smoother {
     for (; i < end - start.steps; from = &segment_[i++ % length_]) {
       heed_stop(options_);
       swarm_.advance(*from, segment_[i % length_]);
+      if (smoothing_.rewires && !rewirer_) evidence_.add(segment_[i % length_].islands.read());
     }
     return segment_[(i - 1) % length_];
   }
@@ -186,6 +91,7 @@ class Smoother {
   // Leaves the last segment at hand.
   const Generation& go_forwards() {
     checkpoints_.push_back(swarm_.generation());
+    evidence_.add(checkpoints_[0].islands.read());
     if (smoothing_.unrecorded > 0) std::swap(checkpoints_[0], run_segment(checkpoints_[0], smoothing_.unrecorded));
     for (;;) {
       const std::int64_t end = std::min(checkpoints_.back().steps + length_, smoothing_.steps);
@@ -208,15 +114,18 @@ class Smoother {
     const bool moves = rewirer_ && into.steps < smoothing_.steps && from.steps > 0;
     const std::int32_t* places = moves ? rewirer_->move(from, into, paths_.data(), records) : paths_.data();
     for (const kernels::Reported& record : records)
-      add(record.label, moves ? rewirer_->values(record.row) : record.values, moves ? nullptr : places);
+      add(record.label, moves ? rewirer_->values(record.row) : record.values, moves ? nullptr : places, into.steps);
     ascend(from, places);
     return !moves || !rewirer_->is_stuck();
   }
 
-  void add(const kernels::Label& label, const double* values, const std::int32_t* paths) {
-    Summary summary = summarise_groups(
-        swarm_.sum({.bounds = groups_.data(), .values = values, .paths = paths, .groups = groups_.size() - 1}),
-        static_cast<double>(count_));
+  void add(const kernels::Label& label, const double* values, const std::int32_t* paths, std::int64_t step) {
+    std::vector<Moments> groups =
+        swarm_.sum({.bounds = groups_.data(), .values = values, .paths = paths, .groups = groups_.size() - 1});
+    if (rewirer_)
+      std::ranges::transform(groups, evidence_.weights_at(step), groups.begin(),
+                             [](const Moments& group, double weight) { return scaled(group, weight); });
+    Summary summary = summarise_groups(groups, static_cast<double>(count_));
     if (summary.present == 0) return;
     summary.draws = draws_of(swarm_, values, paths, picks_, picked_);
     include(summaries_, label, std::move(summary));
@@ -234,6 +143,7 @@ class Smoother {
   Array<std::int32_t> groups_;
   Array<std::int32_t> picks_;
   Array<double> picked_;
+  LocalEvidence evidence_;
   std::optional<Rewirer> rewirer_;
   Summaries summaries_;
 };

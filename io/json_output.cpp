@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mote/filter.hpp>
 #include <mote/output.hpp>
 
 #include "io/json_text.hpp"
@@ -50,6 +51,17 @@ std::string to_json(const Result& result) {
   object.add("ignored_columns", result.ignored_columns);
   object.add("seconds", JsonObject().add("compile", result.seconds.compile).add("sample", result.seconds.sample));
   return json(object) + '\n';
+}
+
+std::string to_json(const Filter::Step& step, double log_evidence_se, const std::vector<Summary>& filtered) {
+  JsonObject object;
+  object.add("row", step.row).add("log_evidence", step.log_evidence).add("log_evidence_se", log_evidence_se);
+  object.add("log_evidence_gain", step.log_evidence_gain).add("ess", step.ess).add("reliable", step.reliable);
+  return json(object.add("filtered", summaries(filtered, false, 0))) + '\n';
+}
+
+std::string to_json(const Error& error) {
+  return json(JsonObject().add("error", std::string_view(error.what()))) + '\n';
 }
 
 std::string to_json(const Density& density) {

@@ -97,8 +97,8 @@ std::map<std::string, std::int64_t> Sizes::settled() const {
   return sizes;
 }
 
-double Sizes::evaluate(const Formula& formula, const DataDeclaration& declaration) const {
-  const auto operand = [&](std::size_t i) { return evaluate(formula.operands.at(i), declaration); };
+double evaluate(const Formula& formula, const std::function<double(const std::string&)>& value_of) {
+  const auto operand = [&](std::size_t i) { return evaluate(formula.operands.at(i), value_of); };
   switch (formula.kind) {
     case Formula::Kind::number: return formula.number;
     case Formula::Kind::add: return operand(0) + operand(1);
@@ -108,12 +108,20 @@ double Sizes::evaluate(const Formula& formula, const DataDeclaration& declaratio
     case Formula::Kind::floor_divide: return std::floor(operand(0) / operand(1));
     case Formula::Kind::name: break;
   }
-  const auto found = known_.find(formula.name);
+  return value_of(formula.name);
+}
+
+double Sizes::evaluate(const Formula& formula, const DataDeclaration& declaration) const {
+  return io::evaluate(formula, [&](const std::string& name) { return value_of(name, declaration); });
+}
+
+double Sizes::value_of(const std::string& name, const DataDeclaration& declaration) const {
+  const auto found = known_.find(name);
   if (found == known_.end()) {
     throw Error(declaration.span,
                 fmt::format("the declaration of `{}` needs `{}`, which is neither scalar data nor the "
                             "whole size of an array",
-                            declaration.name, formula.name));
+                            declaration.name, name));
   }
   const Known& known = found->second;
   if (known.is_scalar && known.source->is_missing(0)) {

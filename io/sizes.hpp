@@ -1,6 +1,7 @@
 // The sizes and scalars that declarations name, and the checks of shapes and bounds against them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,8 @@
 #include "io/column.hpp"
 
 namespace mote::io {
+
+double evaluate(const Formula& formula, const std::function<double(const std::string&)>& value_of);
 
 class Sizes {
  public:
@@ -36,6 +39,7 @@ class Sizes {
   };
 
   [[nodiscard]] double evaluate(const Formula& formula, const DataDeclaration& declaration) const;
+  [[nodiscard]] double value_of(const std::string& name, const DataDeclaration& declaration) const;
   [[nodiscard]] std::string explain(const Formula& size, double value) const;
 
   std::map<std::string, Known> known_;

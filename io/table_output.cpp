@@ -131,8 +131,14 @@ std::string to_table(const Result& result) {
   const double error = result.log_evidence_se;
   text += fact("log evidence", rounded(result.log_evidence, error) + (error == 0 ? "" : " ± " + error_text(error)));
   std::string weights = fmt::format("{:.0f} of {}", result.ess, io::counted(result.particles, "particle"));
+  if (result.inner_particles > 0) weights += fmt::format(", each with a filter of {}", result.inner_particles);
   if (std::isfinite(result.pareto_k)) weights += fmt::format(", Pareto k {:.2f}", result.pareto_k);
   text += fact("effective size", weights);
+  const auto least_mixed = std::ranges::max_element(result.variables, {}, &Summary::rhat);
+  if (least_mixed != result.variables.end() && least_mixed->rhat > 0)
+    text += fact("largest R-hat", fmt::format("{:.3f}", least_mixed->rhat));
+  if (!result.filtered.empty())
+    text += fact("filtered", io::counted(std::ssize(result.filtered), "value") + ", which --json lists");
   if (!result.reliable) text += fact("reliable", "NO: see the warnings");
 
   text += fact("data", fmt::format("{} observed, {} missing", io::counted(result.observed_values, "value"),

@@ -184,11 +184,12 @@ bool Stepper::starts_iteration(std::int64_t point) const {
 
 Label Stepper::label_of_result(std::int64_t row) const {
   const Rows::Block& block = state_->block_at(true, row);
-  return {false, block.family, row - block.first};
+  return {false, block.family, row - block.first + block.skipped};
 }
 
 Label Stepper::label_of_record(std::int64_t row, std::int64_t slot) const {
-  return {true, state_->block_at(false, row).family, slot};
+  const Rows::Block& block = state_->block_at(false, row);
+  return {!block.leaves, block.family, slot};
 }
 
 std::string Stepper::name_of(const Label& label) const {

@@ -49,6 +49,7 @@ Structure structure_of(std::shared_ptr<const ir::Program> program);
 
 // A reported value. Their order is that of a result.
 struct Label {
+  // Else it is a result, although a step may record it on the way.
   bool recorded = false;
   int family = 0;
   std::int64_t slot = 0;

@@ -4,6 +4,7 @@
 #include <mote/check.hpp>
 #include <mote/data.hpp>
 #include <mote/error.hpp>
+#include <mote/filter.hpp>
 #include <mote/model.hpp>
 #include <mote/output.hpp>
 #include <mote/query.hpp>

@@ -1,5 +1,7 @@
 // Weighing and resampling. The tree splits the range of children among its nodes from the root down, so a run needs
 // nothing from its neighbours, and what has no weight gets an empty range whatever the rounding.
+#include <numbers>
+
 #include "kernels/population/each.hpp"
 
 namespace mote::kernels {
@@ -34,17 +36,25 @@ MOTE_EVERYWHERE Run run_at(const Selection& task, std::int64_t item) {
   return {island, number, island * tree.size + start, static_cast<int>(lesser(tree.run_length, tree.size - start))};
 }
 
+// The exponential of a number that is not positive, within 3e-13 of itself; 0 if that is negligible or NaN. It is
+// spelt out because a call would keep the loops around it from holding their sums in registers.
+MOTE_EVERYWHERE double weight_of(double relative) {
+  constexpr double rounder = 0x1.8p52 + 1023;
+  const double x = relative > negligible_log_weight ? relative : 0;
+  const double shifted = x * std::numbers::log2e + rounder;
+  const double r = x - (shifted - rounder) * std::numbers::ln2;
+  const double r2 = r * r;
+  const double r4 = r2 * r2;
+  const double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
+  const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+  const double high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800);
+  const auto power = __builtin_bit_cast(double, __builtin_bit_cast(std::uint64_t, shifted) << 52);
+  return relative > negligible_log_weight ? (low + r4 * (middle + r4 * high)) * power : 0;
+}
+
 MOTE_EVERYWHERE void exponentiate(const double* log_weights, double reference, int length, double* weights) {
   MOTE_PRAGMA(omp simd)
-  for (int i = 0; i < length; ++i) {
-    const double relative = log_weights[i] - reference;
-    weights[i] = relative > negligible_log_weight ? relative : negligible_log_weight - 1;
-  }
-  MOTE_PRAGMA(omp simd)
-  for (int i = 0; i < length; ++i) weights[i] = ::exp(weights[i]);
-  const double smallest = ::exp(negligible_log_weight);
-  MOTE_PRAGMA(omp simd)
-  for (int i = 0; i < length; ++i) weights[i] = weights[i] > smallest ? weights[i] : 0;
+  for (int i = 0; i < length; ++i) weights[i] = weight_of(log_weights[i] - reference);
 }
 
 // Part of the line on which child j stands at j + offset.
@@ -100,14 +110,13 @@ MOTE_EVERYWHERE void perform(const Weigh& task, std::int64_t item) {
     top = log_weights[i] > top ? log_weights[i] : top;
     faults += log_weights[i] < unbounded ? 0 : 1;
   }
-  alignas(64) std::array<double, longest_run> weights;
-  exponentiate(log_weights, top, run.length, weights.data());
   double sum = 0;
   double squares = 0;
   MOTE_PRAGMA(omp simd reduction(+ : sum, squares))
   for (int i = 0; i < run.length; ++i) {
-    sum += weights[i];
-    squares += weights[i] * weights[i];
+    const double weight = weight_of(log_weights[i] - top);
+    sum += weight;
+    squares += weight * weight;
   }
   task.tree.nodes[0][item] = {top, faults > 0 ? NAN : sum, squares, 0};
 }

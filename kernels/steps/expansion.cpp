@@ -3,6 +3,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/expand/forward.hpp"
 #include "kernels/steps/launch.hpp"
@@ -117,13 +118,66 @@ class Steps : public Forward {
   }
 
   void start_iteration(const ir::Loop& loop) override {
-    if (const int number = series_of(loop); number != none) cut(plan.flow().loops[number].begin, number);
+    const int number = series_of(loop);
+    if (number == none) return;
+    for (const Window& window : parts_.rows.windows()) {
+      if (window.loop == number) slide(window, loop);
+    }
+    cut(plan.flow().loops[number].begin, number);
   }
 
   void rewrite(const ir::Loop& loop) override {
     Forward::rewrite(loop);
     const int number = series_of(loop);
-    if (number != none && plan.flow().loops[number].parent == none) cut(plan.flow().loops[number].end, none);
+    if (number == none || plan.flow().loops[number].parent != none) return;
+    for (const auto& [phi, handle] : std::exchange(unslid_, {})) bind(phi, handle);
+    cut(plan.flow().loops[number].end, none);
+  }
+
+  [[nodiscard]] const Window* window_of(const llvm::Value* handle) const {
+    const int node = plan.flow().find(handle);
+    const std::vector<Window>& windows = parts_.rows.windows();
+    const auto found = std::ranges::find(windows, node == none ? none : plan.flow()[node].storage, &Window::storage);
+    return found == windows.end() ? nullptr : &*found;
+  }
+
+  // Records and clears what the last iteration was the last to reach. It comes before the cut, which then keeps
+  // nothing that a later step does not need.
+  void slide(const Window& window, const ir::Loop& loop) {
+    const auto array = std::ranges::find_if(loop.carried, [&](const ir::Loop::Carried& carried) {
+      return needed(carried.phi) && window_of(carried.phi) == &window;
+    });
+    if (array == loop.carried.end()) return;
+    const Int counter(translate(std::ranges::find_if(loop.carried, &ir::Loop::Carried::counter)->phi));
+    const ir::Cell handle(builder, Machine::pointer);
+    handle.store(unslid_.emplace_back(array->phi, translate(array->phi)).second);
+    builder.for_elements(window.slope, [&](Int k) {
+      const Int element = (counter - 1) * window.slope + window.offset + k;
+      const Int slot = element & (window.ring - 1);
+      builder.masked(counter > window.first && element >= 0, [&] {
+        if (window.site != none) {
+          leaving_row_ = parts_.rows.leaving(window).first + k;
+          Forward::record({.id = window.site,
+                           .indices = plan.families()[window.family].box.indices_at(element),
+                           .value = get(handle.load(), window.element, slot)});
+          leaving_row_.reset();
+        }
+        handle.store(set(handle.load(), slot, builder.zero(window.element)));
+      });
+    });
+    bind(array->phi, handle.load());
+  }
+
+  // Makes the ring of an array that has a window, or reaches into it.
+  bool rewrite_in_ring(llvm::Instruction& instruction) {
+    const Operation operation = ir::operation_of(&instruction);
+    if (operation != Operation::array && operation != Operation::get && operation != Operation::set) return false;
+    const Window* window = window_of(operation == Operation::array ? &instruction : instruction.getOperand(0));
+    if (window == nullptr) return false;
+    std::vector<Value> operands = translated_operands(instruction);
+    operands[1] = operation == Operation::array ? builder.integer(window->ring) : Int(operands[1]) & (window->ring - 1);
+    bind(&instruction, copy(instruction, operands));
+    return true;
   }
 
   // A replay shows the details of a check, so every build keeps them.
@@ -143,7 +197,7 @@ class Steps : public Forward {
         cut(event.node, none);
       parts_.coroutine.keep(translated_operands(instruction));
     }
-    Forward::rewrite(instruction);
+    if (!rewrite_in_ring(instruction)) Forward::rewrite(instruction);
   }
 
   void weigh(const ir::SiteCall& call, Real log_factor) override {
@@ -218,17 +272,21 @@ class Steps : public Forward {
     return outcome;
   }
 
-  Destination destination(const Place& place, Int slot) override {
+  Int row_of(const Place& place, Int slot) {
     const Rows::Block& block = parts_.rows.block_of(place.site);
+    if (block.listed) return column_of(plan.families()[block.family], slot) + block.first;
     std::vector<Int> changing;
     for (std::size_t d = 0; d < place.indices.size(); ++d) {
       if (block.changes[d]) changing.push_back(place.indices[d]);
     }
-    const Int within = block.listed
-                           ? column_of(plan.families()[block.family], slot)
-                           : select(builder.boolean(block.box.contains(changing)), block.box.slot(changing), Int(0));
-    const Int row = builder.integer(within) + block.first;
-    if (block.result) return {launch_.pointer(into_results), launch_.at(row)};
+    const Int within = select(builder.boolean(block.box.contains(changing)), block.box.slot(changing), Int(0));
+    return builder.integer(within) + (block.first - block.skipped);
+  }
+
+  Destination destination(const Place& place, Int slot) override {
+    const Int row = leaving_row_ ? *leaving_row_ : row_of(place, slot);
+    if (!leaving_row_ && plan.program().sites[place.site].result)
+      return {launch_.pointer(into_results), launch_.at(row)};
     builder.branch(launch_.is_first(builder.predicate() && particle.live(), into_marks, 2 * row), [&] {
       store_if_live(into_marks, 2 * row + 1, slot);
       store_if_live(into_marks, 2 * row, launch_.integer(step_ticket));
@@ -237,7 +295,10 @@ class Steps : public Forward {
   }
 
   void record(const ir::SiteCall& call) override {
-    if (!backward() || !site_of(call).result) Forward::record(call);
+    if (backward() && site_of(call).result) return;
+    const Rows::Block& block = parts_.rows.block_of(call.id);
+    const Bool kept = block.skipped == 0 ? true : builder.integer(block.box.slot(call.indices)) >= block.skipped;
+    builder.branch(kept, [&] { Forward::record(call); });
   }
 
   Parts parts_;
@@ -253,6 +314,9 @@ class Steps : public Forward {
   bool weighed_ = false;
   int straight_cuts_ = 0;
   std::vector<int> loops_cut_;
+  // The handles of the arrays that slide, as they are where their loop ends.
+  std::vector<std::pair<llvm::PHINode*, Value>> unslid_;
+  std::optional<Int> leaving_row_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ Rows::Block block_for(const Plan& plan, const analysis::Event& event, const std:
 
 }  // namespace
 
-Rows::Rows(const Plan& plan, const Chain& chain) {
+Rows::Rows(const Plan& plan, const Chain& chain) : windows_(find_windows(plan, chain)) {
   const analysis::Flow& flow = plan.flow();
   const std::vector<bool> changing = changing_values(plan, chain);
   for (const analysis::Event& event : flow.events) {
@@ -55,12 +55,31 @@ Rows::Rows(const Plan& plan, const Chain& chain) {
     });
     block_of_[event.id] = twin - blocks_.begin();
     if (twin != blocks_.end()) continue;
-    std::int64_t& total = block.result ? results_ : records_;
-    if (block.count > max_columns - total)
-      throw Error(event.site->position.span, fmt::format("the model reports more than {} values", max_columns));
-    block.first = std::exchange(total, total + block.count);
-    blocks_.push_back(std::move(block));
+    const auto window = std::ranges::find(windows_, block.family, &Window::family);
+    if (block.result && window != windows_.end()) {
+      block.skipped = window->kept_from();
+      block.count -= block.skipped;
+    }
+    add(plan, std::move(block));
   }
+  for (const Window& window : windows_) {
+    if (window.site != analysis::none)
+      add(plan, {.site = window.site, .family = window.family, .leaves = true, .count = window.slope});
+  }
+}
+
+void Rows::add(const Plan& plan, Block block) {
+  std::int64_t& total = block.result ? results_ : records_;
+  if (block.count > max_columns - total) {
+    throw Error(plan.program().sites[block.site].position.span,
+                fmt::format("the model reports more than {} values", max_columns));
+  }
+  block.first = std::exchange(total, total + block.count);
+  blocks_.push_back(std::move(block));
+}
+
+const Rows::Block& Rows::leaving(const Window& window) const {
+  return *std::ranges::find_if(blocks_, [&](const Block& block) { return block.leaves && block.site == window.site; });
 }
 
 }  // namespace mote::kernels

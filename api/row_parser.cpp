@@ -1,0 +1,46 @@
+#include "api/row_parser.hpp"
+
+#include "io/bind.hpp"
+
+namespace mote::api {
+
+// Sizes and bounds are checked when the row is taken, so each size here has a name of its own.
+RowParser::RowParser(const Endless& endless) {
+  for (const Stream& stream : endless.streams) {
+    const DataDeclaration& declared = endless.file.data[stream.declaration];
+    DataDeclaration loose{
+        .name = declared.name, .span = declared.span, .kind = declared.kind, .columns = declared.columns};
+    for (std::size_t d = 0; d < stream.past.shape.size(); ++d)
+      loose.sizes.push_back(
+          {.kind = Formula::Kind::name, .name = "size " + std::to_string(d) + " of " + declared.name});
+    as_table_.push_back(loose);
+    loose.sizes.erase(loose.sizes.begin());
+    loose.columns.clear();
+    as_object_.push_back(std::move(loose));
+  }
+}
+
+std::optional<std::vector<std::vector<double>>> RowParser::parse(std::string_view line) {
+  const std::size_t start = line.find_first_not_of(" \t\r\n");
+  const bool blank = start == std::string_view::npos;
+  if (blank && !header_.empty() && header_.find_first_of(",;\t") == std::string::npos)
+    throw Error("a blank line in a single column may be a missing value or nothing; write NA for a missing value");
+  if (blank) return std::nullopt;
+  const bool object = header_.empty() && line[start] == '{';
+  if (!object && header_.empty()) {
+    header_ = std::string(line) + '\n';
+    return std::nullopt;
+  }
+  Data data;
+  data.add_text(header_ + std::string(line), object ? "input.json" : "input.csv");
+  Dataset dataset = io::bind(object ? as_object_ : as_table_, data);
+  std::vector<std::vector<double>> values;
+  for (DataArray& array : dataset.arrays) {
+    if (!object && array.shape[0] == 0) return std::nullopt;
+    array.shape = {1};
+    values.push_back(row_of(array, 0));
+  }
+  return values;
+}
+
+}  // namespace mote::api

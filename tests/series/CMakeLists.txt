@@ -1,0 +1,1 @@
+mote_test(series mote_api mote_inference)
