@@ -129,7 +129,7 @@ class Checker {
       if (answer.hint && (level > 0 || answer.complete)) search_->pursue(task.obligation, *answer.hint, steps_);
       if (found() || (level == 0 && !answer.complete)) continue;
       if (possible == nullptr) explore_widely();
-      if (!found() && !answer.complete && level <= 2 && prover().strengthen(question, answer)) {
+      if (!found() && !answer.complete && level <= 2 && prover().strengthen(question, answer, level == 2)) {
         level = 0;
       } else if (!found() && level == 1 && possible == nullptr && is_settled(precise(), task.obligation, reverse_)) {
         return true;

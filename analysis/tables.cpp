@@ -13,7 +13,13 @@ Interval declared_range(const ir::Program& program, std::span<const DataDeclarat
 Interval named_range(const ir::Program& program, std::span<const DataDeclaration> declarations,
                      const std::string& name) {
   const auto found = std::ranges::find(program.declarations, name, &DataDeclaration::name);
-  if (found == program.declarations.end()) return count;
+  if (found == program.declarations.end()) {
+    // A matrix has as many columns as its declaration names.
+    const auto matrix = std::ranges::find_if(program.declarations, [&](const DataDeclaration& data) {
+      return data.sizes.size() == 2 && data.sizes[1].name == name && !data.columns.empty();
+    });
+    return matrix != program.declarations.end() ? Interval::point(static_cast<double>(matrix->columns.size())) : count;
+  }
   const auto position = static_cast<std::size_t>(found - program.declarations.begin());
   return position < declarations.size() ? declared_range(program, declarations.first(position + 1))
                                         : Interval::finite();

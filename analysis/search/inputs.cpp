@@ -65,7 +65,8 @@ double Inputs::size(int id) {
   if (const double* known = find(input)) return *known;
   const std::string& name = flow_.program.sizes[id];
   const auto declaration = std::ranges::find(flow_.program.declarations, name, &DataDeclaration::name);
-  const Interval range = declaration != flow_.program.declarations.end() ? declared(*declaration) : Interval::finite();
+  const Interval range =
+      declaration != flow_.program.declarations.end() ? declared(*declaration) : range_of(flow_.program, name);
   return keep_within(std::move(input), meet(range, {0, ir::infinity}), true, true);
 }
 

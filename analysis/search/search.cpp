@@ -54,7 +54,7 @@ std::int64_t Search::run(const Trial& trial) {
   for (auto& [obligation, witness] : found) {
     Trial replay{.cast = trial.cast, .reverse = reverse_, .most_steps = trial.most_steps};
     if (!reproduces(witness, replay, 1, steps)) continue;
-    replay.draw_noise = 1e-7;
+    replay.draw_noise = 1e-10;
     if (!reproduces(witness, replay, 3, steps)) continue;
     replay.rounding_noise = 1e-13;
     witness.robust = reproduces(witness, replay, noisy_replays, steps);

@@ -117,8 +117,9 @@ Frame Encoding::project(int node, const Frame& frame) {
     kept_.push_back(counter);
     if (open) continue;
     tie_test(loop, own);
-    if (effort_.unfoldings > 0 && flow_.loops[loop].limit == none)
-      tie_test(loop, at(own, loop, (counter - 1).simplify()));
+    if (flow_.loops[loop].limit != none) continue;
+    complete_ = complete_ && effort_.unfoldings > 0;
+    if (effort_.unfoldings > 0) tie_test(loop, at(own, loop, (counter - 1).simplify()));
   }
   return own;
 }
@@ -157,6 +158,15 @@ Term Encoding::compute(int node, const Frame& frame) {
     return source;
   }
   if (made.op == Op::phi) return phi_term(node, frame);
+  if (made.op == Op::get && flow_[made[0]].storage != none && flow_[flow_[made[0]].storage].op == Op::table &&
+      depth_ < deepest_index) {
+    // Data is the same wherever it is read. The read's own symbol still brings in the events that mention it.
+    symbol(node, frame, made.kind);
+    ++distance_;
+    const Term value = element(made[0], frame, term(made[1], frame).value.simplify(), made.kind);
+    --distance_;
+    return value;
+  }
   // Indices stay sums of counters, in which iterations can be told apart without the solver.
   const bool index =
       made.kind == Kind::integer && (made.op == Op::add || made.op == Op::subtract) && depth_ < deepest_index;
@@ -321,13 +331,13 @@ void Encoding::equate_unknowns() {
 
 void Encoding::keep_short() { short_ = true; }
 
-Outcome Encoding::solve(bool thorough) {
+Outcome Encoding::solve(Rigour rigour) {
   for (const int table : knowledge_.doubtful_tables()) problem_.require(term(flow_[table][0], {}).value >= 0);
   drain();
   relate_loops();
   equate_unknowns();
   for (const Expr& span : short_ ? spans_ : std::vector<Expr>()) problem_.require(span <= effort_.unfoldings);
-  return problem_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, thorough);
+  return problem_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, rigour);
 }
 
 Assignment Encoding::inputs(const z3::model& model) const {

@@ -71,7 +71,7 @@ class Encoding {
   // Asks for a run so short that the definitions reach back to its start.
   void keep_short();
 
-  Outcome solve(bool thorough);
+  Outcome solve(Rigour rigour);
   [[nodiscard]] Assignment inputs(const z3::model& model) const;
   // Whether more effort would add nothing.
   [[nodiscard]] bool complete() const { return complete_; }

@@ -159,7 +159,7 @@ class Houdini {
       : solver_(solver), knowledge_(knowledge), flow_(knowledge.flow), established_(std::move(established)) {}
 
   // Drops the guesses that fail here, and returns whether there were any.
-  bool prune(const Gate& gate) {
+  bool prune(const Gate& gate, Rigour rigour) {
     bool dropped = false;
     for (;; dropped = true) {
       Encoding encoding(solver_, knowledge_, effort);
@@ -174,7 +174,7 @@ class Houdini {
         }
       }
       encoding.problem().require(negated(all));
-      const Outcome outcome = encoding.solve(false);
+      const Outcome outcome = encoding.solve(rigour);
       if (outcome.unsatisfiable) return dropped;
       const auto fails = [&](const auto& claim) {
         return outcome.model && outcome.model->eval(claim.second, true).is_false();
@@ -228,15 +228,16 @@ class Houdini {
 }  // namespace
 
 bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects,
-                      const std::vector<int>& goal) {
+                      const std::vector<int>& goal, bool nonlinear) {
   const Flow& flow = knowledge.flow;
   const std::vector<int> all = subjects_behind(flow, subjects);
   Guesser guesser(knowledge, all, goal);
   std::vector<Invariant> guesses;
   for (const int subject : all) std::ranges::move(guesser.guess(subject), std::back_inserter(guesses));
-  const std::size_t tried = knowledge.guessed.size();
-  knowledge.guessed.insert(guesses.begin(), guesses.end());
-  if (knowledge.guessed.size() == tried) return false;
+  std::set<Invariant>& guessed = knowledge.guessed.at(nonlinear ? 1 : 0);
+  const std::size_t tried = guessed.size();
+  guessed.insert(guesses.begin(), guesses.end());
+  if (guessed.size() == tried) return false;
 
   const auto holding = [&] {
     std::set<Invariant> invariants;
@@ -260,7 +261,7 @@ bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<in
   }
   Houdini houdini(solver, knowledge, before);
   for (std::size_t clean = 0, i = 0; clean < gates.size(); i = (i + 1) % gates.size()) {
-    clean = houdini.prune(gates[i]) ? 1 : clean + 1;
+    clean = houdini.prune(gates[i], nonlinear ? Rigour::brief : Rigour::linear) ? 1 : clean + 1;
   }
   return holding() != before;
 }

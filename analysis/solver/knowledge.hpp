@@ -49,8 +49,8 @@ class Knowledge {
   Congruence congruence;
   // By subject.
   std::map<int, std::vector<Invariant>> invariants;
-  // All that have been tried.
-  std::set<Invariant> guessed;
+  // All that have been tried, without and with the exact meaning of products.
+  std::array<std::set<Invariant>, 2> guessed;
 
   // Whether a variable holds this node's value, which makes it a place to stop following definitions.
   [[nodiscard]] bool is_named(int node) const { return named_[node]; }

@@ -1,6 +1,7 @@
 // What each operator means to the solver.
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "analysis/solver/problem.hpp"
 
@@ -72,10 +73,10 @@ void Problem::relate(const Application& older, const Application& newer) {
     for (const auto& [shared, a] : {std::pair{older.a, older.b}, std::pair{older.b, older.a}}) {
       if (op != Op::multiply || (!z3::eq(shared, newer.a) && !z3::eq(shared, newer.b))) continue;
       const Expr& b = z3::eq(shared, newer.a) ? newer.b : newer.a;
-      require(z3::implies(shared > 0, same_order(a, b, older.result, newer.result)));
+      lemma(z3::implies(shared > 0, same_order(a, b, older.result, newer.result)));
       // Rows of a matrix do not overlap.
-      require(z3::implies(shared >= 0 && a + 1 <= b, older.result + shared <= newer.result));
-      require(z3::implies(shared >= 0 && b + 1 <= a, newer.result + shared <= older.result));
+      lemma(z3::implies(shared >= 0 && a + 1 <= b, older.result + shared <= newer.result));
+      lemma(z3::implies(shared >= 0 && b + 1 <= a, newer.result + shared <= older.result));
     }
     require(z3::implies(older.a == newer.a && older.b == newer.b, older.result == newer.result));
   }
@@ -87,15 +88,16 @@ Expr Problem::product(const Expr& a, const Expr& b, bool whole, bool exact) {
     return to_double(factor) == 0 ? factor : folded(a * b);
   }
   const auto [result, added] = application(Op::multiply, a, b, whole);
+  if (exact && made_exact_.insert(result.id()).second) exact_.push_back(result == a * b);
   if (!added) return result;
-  require((result == 0) == (a == 0 || b == 0));
-  require((result > 0) == ((a > 0 && b > 0) || (a < 0 && b < 0)));
+  const auto lemma = [&](const Expr& fact) { exact ? this->lemma(fact) : require(fact); };
+  lemma((result == 0) == (a == 0 || b == 0));
+  lemma((result > 0) == ((a > 0 && b > 0) || (a < 0 && b < 0)));
   for (const auto& [size, factor] : {std::pair{a, b}, std::pair{b, a}}) {
-    require(z3::implies(size > 0, same_order(factor, number(1), result, size)));
-    require(z3::implies(size < 0, same_order(factor, number(1), size, result)));
+    lemma(z3::implies(size > 0, same_order(factor, number(1), result, size)));
+    lemma(z3::implies(size < 0, same_order(factor, number(1), size, result)));
   }
-  if (z3::eq(a, b)) require(same_order(z3::abs(a), number(1), result, number(1)));
-  if (exact) exact_.push_back(result == a * b);
+  if (z3::eq(a, b)) lemma(same_order(z3::abs(a), number(1), result, number(1)));
   rules_.emplace(result.id(), Rule{Rule::Kind::product, a, b});
   return result;
 }
@@ -105,12 +107,31 @@ Expr Problem::quotient(const Expr& a, const Expr& b) {
   const auto [result, added] = application(Op::divide, a, b);
   if (!added) return result;
   for (const double level : {-1.0, 0.0, 1.0}) {
-    require(z3::implies(b > 0, same_order(result, number(level), a, number(level) * b)));
-    require(z3::implies(b < 0, same_order(number(level), result, a, number(level) * b)));
+    lemma(z3::implies(b > 0, same_order(result, number(level), a, number(level) * b)));
+    lemma(z3::implies(b < 0, same_order(number(level), result, a, number(level) * b)));
   }
   exact_.push_back(z3::implies(b != 0, result * b == a));
   rules_.emplace(result.id(), Rule{Rule::Kind::quotient, a, b});
   return result;
+}
+
+// A root undoes a square, and a quotient a product.
+void Problem::add_cancellations() {
+  constexpr std::size_t most_applications = 60;
+  const auto calls = std::span(applications_).first(std::min(applications_.size(), most_applications));
+  for (const Application& undoing : calls) {
+    for (const Application& made : calls) {
+      if (made.op != Op::multiply) continue;
+      if (undoing.op == Op::sqrt && z3::eq(made.a, made.b)) {
+        lemma(z3::implies(undoing.a == made.result, undoing.result == z3::abs(made.a)));
+        lemma(z3::implies(undoing.result == z3::abs(made.a), undoing.a == made.result));
+      }
+      if (undoing.op != Op::divide) continue;
+      for (const auto& [divisor, rest] : {std::pair{made.a, made.b}, std::pair{made.b, made.a}}) {
+        lemma(z3::implies(undoing.a == made.result && undoing.b == divisor && divisor != 0, undoing.result == rest));
+      }
+    }
+  }
 }
 
 // Parts that are each divided by their total sum to one.
@@ -272,7 +293,8 @@ Term Problem::apply(Op op, const std::vector<Term>& operands, bool whole) {
     case Op::is_nan: return a.nan;
     case Op::fits: return truth(true);
     case Op::add: return add(a, b);
-    case Op::subtract: return add(a, opposite(b));
+    case Op::subtract:
+      return z3::eq(a.value, b.value) && both(a.finite(), b.finite()).is_true() ? number(0) : add(a, opposite(b));
     case Op::multiply: return multiply(a, b, whole);
     case Op::divide: return divide(a, b);
     case Op::negate: return opposite(a);

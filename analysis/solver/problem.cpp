@@ -79,28 +79,26 @@ void Problem::watch(const Expr& difference) {
   if (!difference.is_numeral()) ties_.push_back(difference);
 }
 
-Outcome Problem::solve(const Slope& slope, bool thorough) {
+Outcome Problem::solve(const Slope& slope, Rigour rigour) {
   if (refuted_) return {.unsatisfiable = true};
+  add_cancellations();
   add_normalisations();
-  Outcome outcome = solver_.linear(linear_);
-  if (outcome.model && exclude_ties(slope)) outcome = solver_.linear(linear_);
-  bool hopeless = false;
+  const auto linear = [&] { return solver_.linear(z3::mk_and(linear_) && z3::mk_and(lemmas_)); };
+  // Takes the newer answer, unless the solver gave up.
+  Outcome outcome = linear();
+  const auto update = [&](const Outcome& newer) {
+    if (newer.unsatisfiable || newer.model) outcome = newer;
+    return newer.model.has_value();
+  };
+  if (outcome.model && exclude_ties(slope)) update(linear());
+  if (outcome.model && refine_exponentials(*outcome.model)) update(linear());
+  const bool thorough = rigour == Rigour::thorough;
+  bool exact = !exact_.empty() && rigour != Rigour::linear;
   for (int round = 0; outcome.model; ++round) {
-    if (!exact_.empty() && !hopeless && !(round == 0 && refine_exponentials(*outcome.model))) {
-      z3::expr_vector all(solver_.context());
-      all.push_back(z3::mk_and(linear_));
-      all.push_back(z3::mk_and(exact_));
-      const Outcome exact = solver_.nonlinear(all, integers_, thorough);
-      if (exact.unsatisfiable) return exact;
-      hopeless = !exact.model;
-      if (exact.model) outcome = exact;
-      if (round >= (thorough ? 8 : 1) || !refine(*outcome.model)) break;
-    } else if ((round >= (thorough ? 16 : 2) || !refine(*outcome.model)) && (exact_.empty() || hopeless)) {
-      break;
-    }
-    const Outcome refined = solver_.linear(linear_);
-    if (!refined.unsatisfiable && !refined.model) break;
-    outcome = refined;
+    const Expr facts = z3::mk_and(linear_) && z3::mk_and(exact_);
+    exact = exact && update(solver_.nonlinear(facts, z3::mk_and(lemmas_), integers_, thorough));
+    const int rounds = thorough ? (exact ? 6 : 16) : 1;
+    if (!outcome.model || round == rounds || !refine(*outcome.model) || !update(linear())) break;
   }
   return outcome;
 }

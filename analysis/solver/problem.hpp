@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "analysis/interval.hpp"
 #include "analysis/solver/solver.hpp"
@@ -35,10 +36,17 @@ Term choose(const Expr& condition, const Term& then, const Term& otherwise);
 // NaN is identical to NaN.
 Expr identical(const Term& a, const Term& b);
 
+// Whether the exact meaning of products is left out, tried briefly, or tried up to the limit.
+enum class Rigour : std::uint8_t { linear, brief, thorough };
+
 class Problem {
  public:
   explicit Problem(Solver& solver)
-      : solver_(solver), linear_(solver.context()), exact_(solver.context()), integers_(solver.context()) {}
+      : solver_(solver),
+        linear_(solver.context()),
+        lemmas_(solver.context()),
+        exact_(solver.context()),
+        integers_(solver.context()) {}
 
   Expr boolean();
   Expr real();
@@ -63,7 +71,7 @@ class Problem {
   using Slope = std::function<Expr(const Expr& symbol, const Expr& draw)>;
 
   // A model may break the exact meaning of products and functions.
-  Outcome solve(const Slope& slope, bool thorough);
+  Outcome solve(const Slope& slope, Rigour rigour);
 
  private:
   friend class Differentiation;
@@ -93,6 +101,8 @@ class Problem {
   // The symbol for op(a, b), and whether it is new.
   std::pair<Expr, bool> application(Op op, const Expr& a, const Expr& b, bool whole = false);
   void relate(const Application& older, const Application& newer);
+  void lemma(const Expr& fact) { lemmas_.push_back(fact); }
+  void add_cancellations();
   void add_normalisations();
 
   void watch(const Expr& difference);
@@ -103,7 +113,10 @@ class Problem {
 
   Solver& solver_;
   z3::expr_vector linear_;
+  // Linear consequences of the exact facts, which would only slow down the procedure that reads those.
+  z3::expr_vector lemmas_;
   z3::expr_vector exact_;
+  std::set<unsigned> made_exact_;
   z3::expr_vector integers_;
   int symbols_ = 0;
   bool refuted_ = false;

@@ -11,6 +11,7 @@ constexpr std::array<Effort, Prover::levels> efforts{{
     {.distance = 6, .symbols = 200, .unfoldings = 1, .facts = 6, .table = 64},
     {.distance = 20, .symbols = 600, .unfoldings = 2, .facts = 16, .table = 256},
     {.distance = 4000, .symbols = 4000, .unfoldings = 3, .facts = 200, .table = 1024},
+    {.distance = 4000, .symbols = 600, .unfoldings = 2, .facts = 200, .table = 256},
     {.distance = 4000, .symbols = 1500, .unfoldings = 8, .facts = 200, .table = 256},
 }};
 
@@ -127,24 +128,24 @@ Solver& Prover::solver() {
 }
 
 Answer Prover::ask(const Question& question, int level) {
-  const bool only_search = level == levels - 1;
+  const bool only_search = level >= proving_levels;
   Encoding encoding(solver(), knowledge_, efforts.at(level));
   Poser(encoding, knowledge_, question, reverse_).pose();
   if (only_search) encoding.keep_short();
-  const Outcome outcome = encoding.solve(true);
+  const Outcome outcome = encoding.solve(Rigour::thorough);
   Answer answer{
       .never = outcome.unsatisfiable && !only_search, .complete = encoding.complete(), .carried = encoding.carried()};
   if (outcome.model) answer.hint = encoding.inputs(*outcome.model);
   return answer;
 }
 
-bool Prover::strengthen(const Question& question, const Answer& answer) {
+bool Prover::strengthen(const Question& question, const Answer& answer, bool nonlinear) {
   const Event& event = knowledge_.flow.events[question.obligation.event];
   std::vector<int> goal = event.indices;
   for (const int node : {event.value, event.in_support, event.in_proposal, event.predicate}) {
     if (node != none) goal.push_back(node);
   }
-  return !answer.carried.empty() && infer_invariants(solver(), knowledge_, answer.carried, goal);
+  return !answer.carried.empty() && infer_invariants(solver(), knowledge_, answer.carried, goal, nonlinear);
 }
 
 }  // namespace mote::analysis

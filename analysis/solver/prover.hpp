@@ -34,15 +34,16 @@ struct Answer {
 
 class Prover {
  public:
-  // Each level takes in more of the program. The last looks only for a short run, and proves nothing.
-  static constexpr int levels = 5;
+  // Each level takes in more of the program. The last ones look only for a short run, and prove nothing.
+  static constexpr int proving_levels = 4;
+  static constexpr int levels = 6;
 
   Prover(Knowledge& knowledge, bool reverse);
   ~Prover();
 
   Answer ask(const Question& question, int level);
   // Looks for invariants of the loops that an answer depended on. Returns whether it learnt any.
-  bool strengthen(const Question& question, const Answer& answer);
+  bool strengthen(const Question& question, const Answer& answer, bool nonlinear);
 
  private:
   Solver& solver();

@@ -210,7 +210,7 @@ bool Problem::refine_exponentials(const z3::model& model) {
 }
 
 bool Problem::refine(const z3::model& model) {
-  bool refined = exact_.empty() && refine_exponentials(model);
+  bool refined = false;
   for (const Application& call : std::vector(applications_)) {
     if (call.op > Op::sqrt) refined = refine_at(model, call) || refined;
   }

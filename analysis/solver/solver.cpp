@@ -3,22 +3,23 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <iostream>  // DEBUG
 
 namespace mote::analysis {
 namespace {
 
-constexpr unsigned linear_limit = 2'000'000;
+constexpr unsigned linear_limit = 600'000;
 constexpr unsigned search_limit = 150'000;
 constexpr unsigned decision_limit = 1'000'000;
-// Z3 does not count the growth of its numbers, so a nonlinear question also has a clock, far above its usual time.
-constexpr unsigned most_milliseconds = 5000;
+// Z3 does not count the growth of its numbers, so each question also has a clock, far above its usual time.
+constexpr unsigned most_milliseconds = 3000;
 
-z3::solver limited(z3::solver solver, unsigned steps, bool timed) {
+z3::solver limited(z3::solver solver, unsigned steps) {
   z3::params limits(solver.ctx());
   limits.set("rlimit", steps);
   // The host program owns Ctrl-C.
   limits.set("ctrl_c", false);
-  if (timed) limits.set("timeout", most_milliseconds);
+  limits.set("timeout", most_milliseconds);
   solver.set(limits);
   return solver;
 }
@@ -68,7 +69,7 @@ double to_double(const Expr& numeral) {
   return rational.is_numeral() ? Z3_get_numeral_double(rational.ctx(), rational) : std::nan("");
 }
 
-Solver::Solver() : linear_(limited(z3::solver(context_, z3::solver::simple()), linear_limit, false)) {}
+Solver::Solver() : linear_(limited(z3::solver(context_, z3::solver::simple()), linear_limit)) {}
 
 Expr Solver::number(double value) {
   // The longest double in fixed notation has 309 digits before the point, or 324 after it.
@@ -81,6 +82,9 @@ Outcome Solver::check(z3::solver& solver, const Expr& formula) {
   try {
     solver.add(formula);
     const z3::check_result result = solver.check();
+    if (getenv("DUMP"))
+      std::cerr << (getenv("DUMP")[0] == '2' ? formula.to_string() : "") << "\n=> " << (&solver == &linear_) << result
+                << " " << clock() / 1000 << "\n";  // DEBUG
     if (result == z3::sat) return {.model = solver.get_model()};
     return {.unsatisfiable = result == z3::unsat};
   } catch (const z3::exception&) {
@@ -89,8 +93,7 @@ Outcome Solver::check(z3::solver& solver, const Expr& formula) {
   }
 }
 
-Outcome Solver::linear(const z3::expr_vector& constraints) {
-  const Expr formula = z3::mk_and(constraints);
+Outcome Solver::linear(const Expr& formula) {
   if (const auto known = answers_.find(formula.id()); known != answers_.end()) return known->second.second;
   linear_.push();
   Outcome outcome = check(linear_, formula);
@@ -99,8 +102,7 @@ Outcome Solver::linear(const z3::expr_vector& constraints) {
   return outcome;
 }
 
-Outcome Solver::nonlinear(const z3::expr_vector& constraints, const z3::expr_vector& integers, bool thorough) {
-  const Expr formula = z3::mk_and(constraints);
+Outcome Solver::nonlinear(const Expr& formula, const Expr& lemmas, const z3::expr_vector& integers, bool thorough) {
   if (const auto known = answers_.find(formula.id()); known != answers_.end()) return known->second.second;
   const auto tactic = [&](const char* name) { return z3::tactic(context_, name); };
   z3::params expand(context_);
@@ -112,7 +114,7 @@ Outcome Solver::nonlinear(const z3::expr_vector& constraints, const z3::expr_vec
   z3::expr_vector reals(context_);
   for (unsigned i = 0; i < integers.size(); ++i)
     reals.push_back(context_.real_const(("k" + std::to_string(i)).c_str()));
-  z3::solver decision = limited(tactic("qfnra-nlsat").mk_solver(), decision_limit / (thorough ? 1 : 10), true);
+  z3::solver decision = limited(tactic("qfnra-nlsat").mk_solver(), decision_limit / (thorough ? 1 : 10));
   Outcome outcome = check(decision, Expr(formula).substitute(integers, reals));
   bool whole = true;
   for (unsigned i = 0; outcome.model && i < integers.size(); ++i) {
@@ -123,8 +125,8 @@ Outcome Solver::nonlinear(const z3::expr_vector& constraints, const z3::expr_vec
     outcome.model->add_const_interp(symbol, rounded);
   }
   if (!outcome.unsatisfiable && !(outcome.model && whole)) {
-    z3::solver search = limited((prepare & tactic("smt")).mk_solver(), search_limit / (thorough ? 1 : 10), true);
-    if (Outcome exact = check(search, formula); exact.unsatisfiable || exact.model) outcome = exact;
+    z3::solver search = limited((prepare & tactic("smt")).mk_solver(), search_limit / (thorough ? 1 : 10));
+    outcome = check(search, formula && lemmas);
   }
   if (thorough || outcome.unsatisfiable) answers_.emplace(formula.id(), std::pair(formula, outcome));
   return outcome;

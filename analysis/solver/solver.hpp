@@ -39,9 +39,9 @@ class Solver {
   // The shortest decimal that reads back as `value`, so that 0.1 is a tenth.
   Expr number(double value);
 
-  Outcome linear(const z3::expr_vector& constraints);
-  // `integers` are the terms to_real(k). A model may give them fractions.
-  Outcome nonlinear(const z3::expr_vector& constraints, const z3::expr_vector& integers, bool thorough);
+  Outcome linear(const Expr& formula);
+  // The `lemmas` follow from the formula, and `integers` are its terms to_real(k).
+  Outcome nonlinear(const Expr& formula, const Expr& lemmas, const z3::expr_vector& integers, bool thorough);
 
  private:
   Outcome check(z3::solver& solver, const Expr& formula);
