@@ -63,7 +63,6 @@ class Checker {
     });
     start(tasks, 200'000 + 8 * run_length(*flow_));
     if (search_) search_->explore(12, quick_steps);
-    hard_failures_ = most_hard_failures;
     std::vector<Finding> findings;
     for (const Task& task : tasks) {
       const Claim claim = task.obligation.claim;
@@ -114,6 +113,11 @@ class Checker {
     return witness != nullptr && witness->robust ? witness : nullptr;
   }
 
+  // Inlined calls and unrolled loops repeat an obligation of the source.
+  [[nodiscard]] std::pair<Claim, std::uint32_t> place_of(const Task& task) const {
+    return {task.obligation.claim, flow_->events[task.obligation.event].site->position.span.begin};
+  }
+
   void explore_widely() {
     if (!std::exchange(explored_, true)) search_->explore(120, 40 * steps_);
   }
@@ -121,11 +125,13 @@ class Checker {
   // Whether the solver shows that there is no such run. On the way it hands what it finds to the search.
   bool refute(const Task& task, const Question& question, const std::function<bool()>& found,
               bool* possible = nullptr) {
-    const int levels = hard_failures_ < most_hard_failures ? Prover::levels : 3;
+    const bool hopeful = hard_failures_ < most_hard_failures && !unknown_places_.contains(place_of(task));
+    const int levels = hopeful ? Prover::levels : 2;
     for (int level = 0; level < levels && !found(); ++level) {
       const Answer answer = prover().ask(question, level);
+      if (getenv("DUMP")) fprintf(stderr, "\n[line %d level %d never %d hint %d complete %d]\n", flow_->events[task.obligation.event].site->position.span.line(), level, answer.never, (int)answer.hint.has_value(), answer.complete); // DEBUG
       if (answer.never) return true;
-      if (possible != nullptr) *possible = answer.hint.has_value();
+      if (possible != nullptr && level < Prover::proving_levels) *possible = (level > 0 && *possible) || answer.hint.has_value();
       if (answer.hint && (level > 0 || answer.complete)) search_->pursue(task.obligation, *answer.hint, steps_);
       if (found() || (level == 0 && !answer.complete)) continue;
       if (possible == nullptr) explore_widely();
@@ -133,8 +139,10 @@ class Checker {
         level = 0;
       } else if (!found() && level == 1 && possible == nullptr && is_settled(precise(), task.obligation, reverse_)) {
         return true;
-      } else if (answer.complete) {
+      } else if (answer.complete || (answer.gave_up && level >= Prover::proving_levels)) {
         break;
+      } else if (answer.gave_up && level > 1) {
+        level = Prover::proving_levels - 1;
       }
     }
     return false;
@@ -144,7 +152,7 @@ class Checker {
     std::optional<Finding> finding =
         task.obligation.claim == Claim::possible ? settle_observation(task) : settle_claim(task);
     search_->forget(task.obligation);
-    if (finding && finding->verdict == Verdict::unknown) ++hard_failures_;
+    if (finding && finding->verdict == Verdict::unknown && unknown_places_.insert(place_of(task)).second) ++hard_failures_;
     return finding;
   }
 
@@ -247,6 +255,7 @@ class Checker {
   std::optional<Intervals> precise_;
   std::optional<Names> names_;
   std::set<const Event*> matched_;
+  std::set<std::pair<Claim, std::uint32_t>> unknown_places_;
   // The instructions that one run of the search may take.
   std::int64_t steps_ = 0;
   bool explored_ = false;

@@ -22,6 +22,15 @@ Expr Encoding::counter_in(int loop, const Frame& frame) {
   return std::ranges::find(frame, loop, &Iteration::loop)->counter;
 }
 
+Expr Encoding::unknown_counter(int loop, bool is_end, const Expr& start) {
+  Lengths::key_type key{loop, is_end, 0};
+  while (spans_.contains(key)) ++std::get<2>(key);
+  const auto fixed = fixed_lengths_.find(key);
+  Expr counter = fixed != fixed_lengths_.end() ? (start + problem_.number(fixed->second)).simplify() : problem_.integer();
+  spans_.emplace(key, counter - start);
+  return counter;
+}
+
 Expr Encoding::first(int loop, const Frame& frame) {
   const int counter = flow_.loops[loop].counter;
   return counter != none ? term(flow_[counter][0], frame).value : problem_.number(0);
@@ -45,9 +54,8 @@ Expr Encoding::last(int loop, const Frame& frame) {
   }
   Key key = key_of(knowledge_.congruence.ending(loop), outer);
   if (const auto known = lasts_.find(key); known != lasts_.end()) return known->second;
-  const Expr end = lasts_.emplace(std::move(key), problem_.integer()).first->second;
+  const Expr end = lasts_.emplace(std::move(key), unknown_counter(loop, true, start)).first->second;
   problem_.require(end >= start && given(negated(entered(loop, outer)), end == start));
-  spans_.push_back(end - start);
   return end;
 }
 
@@ -111,8 +119,13 @@ Term Encoding::contribution(const Symbol& total, const Expr& counter) {
 Term Encoding::phi_term(int node, const Frame& frame) {
   const Node& phi = flow_[node];
   const Cycle& loop = flow_.loops[phi.loop];
-  const Expr& counter = frame.back().counter;
+  const Expr counter = frame.back().counter;
   if (node == loop.counter) return counter;
+  // A loop that may not run ends at one of two counters, of which each may be known.
+  if (counter.is_ite()) {
+    const Term then = term(node, at(frame, phi.loop, counter.arg(1)));
+    return choose(counter.arg(0), then, term(node, at(frame, phi.loop, counter.arg(2))));
+  }
   const Frame outer(frame.begin(), frame.end() - 1);
   const Expr start = first(phi.loop, outer);
   if (z3::eq(counter, start)) return term(phi[0], outer);
@@ -171,7 +184,8 @@ void Encoding::expand_phi(const Symbol& symbol) {
     assume_invariants(symbol.node, frame, real);
   }
   const auto op = reduction(symbol.node);
-  const bool ended = z3::eq(counter, last(phi.loop, outer));
+  const Expr end = last(phi.loop, outer);
+  const bool ended = z3::eq(counter, end.is_ite() ? end.arg(1) : end);
   const bool summarised = op && ended && effort_.unfoldings > 0;
   if (summarised) expand_reduction(symbol, *op);
   // A loop of known length is followed to its start, whatever that costs in distance.

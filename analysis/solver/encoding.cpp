@@ -51,10 +51,7 @@ Frame Encoding::frame_where(int node, const std::vector<int>& indices, const std
     }
     if (!counter && like != nullptr)
       counter = frame.size() < like->size() ? (*like)[frame.size()].counter : first(loop, frame);
-    if (!counter) {
-      counter = problem_.integer();
-      spans_.push_back(*counter - first(loop, frame));
-    }
+    if (!counter) counter = unknown_counter(loop, false, first(loop, frame));
     frame = at(frame, loop, *counter);
   }
   return frame;
@@ -241,7 +238,7 @@ void Encoding::expand(const Symbol& symbol) {
     if (flow_[made[0]].storage != none) assume_mentions(flow_[made[0]].storage, symbol, index);
   } else if (made.op == Op::size) {
     hints_.push_back({{Input::Source::size, made.id, {}}, {}, symbol.term.value, always});
-    spans_.push_back(symbol.term.value);
+    problem_.require(symbol.term.value == unknown_counter(none, false, problem_.number(0)));
   } else if (is_pure(made.op)) {
     define(symbol, always, evaluate(symbol.node, symbol.frame));
   }
@@ -329,14 +326,25 @@ void Encoding::equate_unknowns() {
   }
 }
 
-void Encoding::keep_short() { short_ = true; }
+Lengths Encoding::lengths(const z3::model& model) const {
+  Lengths values;
+  for (const auto& [key, span] : spans_) values[key] = to_double(model.eval(span, true));
+  return values;
+}
 
 Outcome Encoding::solve(Rigour rigour) {
   for (const int table : knowledge_.doubtful_tables()) problem_.require(term(flow_[table][0], {}).value >= 0);
   drain();
   relate_loops();
   equate_unknowns();
-  for (const Expr& span : short_ ? spans_ : std::vector<Expr>()) problem_.require(span <= effort_.unfoldings);
+  if (length_limits_) {
+    Expr long_enough = problem_.truth(length_limits_->first == 0);
+    for (const auto& [key, span] : spans_) {
+      problem_.require(span >= 0 && span <= length_limits_->second);
+      long_enough = either(long_enough, span >= length_limits_->first);
+    }
+    problem_.require(long_enough);
+  }
   return problem_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, rigour);
 }
 

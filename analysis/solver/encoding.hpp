@@ -33,6 +33,10 @@ struct Iteration {
 // One iteration of each loop around a node, outermost first.
 using Frame = std::vector<Iteration>;
 
+// How far unknown counters lie from their loops' starts: by loop, whether it is the loop's end, and the order in
+// which the question came to them.
+using Lengths = std::map<std::tuple<int, bool, int>, double>;
+
 class Encoding {
  public:
   Encoding(Solver& solver, Knowledge& knowledge, const Effort& effort);
@@ -68,8 +72,11 @@ class Encoding {
   Expr claim(const Invariant& invariant, const std::function<Term(int)>& value);
   // Makes two `while` loops that test alike end together.
   void couple(int node, const Frame& frame, int other, const Frame& other_frame);
-  // Asks for a run so short that the definitions reach back to its start.
-  void keep_short();
+  // Asks for a run in which no unknown counter or size exceeds `most`, and one of them reaches `least`.
+  void limit_lengths(int least, int most) { length_limits_ = {least, most}; }
+  // With counters that are numbers, the definitions reach back to the start of each loop.
+  void fix_lengths(Lengths lengths) { fixed_lengths_ = std::move(lengths); }
+  [[nodiscard]] Lengths lengths(const z3::model& model) const;
 
   Outcome solve(Rigour rigour);
   [[nodiscard]] Assignment inputs(const z3::model& model) const;
@@ -130,6 +137,7 @@ class Encoding {
   static Frame at(Frame frame, int loop, const Expr& counter);
   Expr first(int loop, const Frame& frame);
   Expr last(int loop, const Frame& frame);
+  Expr unknown_counter(int loop, bool is_end, const Expr& start);
   Expr counter_in(int loop, const Frame& frame);
   Expr arrived(int loop, const Frame& frame);
   void tie_test(int loop, const Frame& frame);
@@ -183,14 +191,15 @@ class Encoding {
   std::vector<std::pair<const Symbol*, Expr>> sorted_;
   // Counters at which a reduction's terms are worth knowing.
   std::vector<Expr> points_;
-  // How many iterations each unknown counter lies from its loop's first.
-  std::vector<Expr> spans_;
+  // The unknown lengths, with those of sizes under no loop.
+  std::map<Lengths::key_type, Expr> spans_;
+  Lengths fixed_lengths_;
+  std::optional<std::pair<int, int>> length_limits_;
   // Under the condition, these two values are one draw.
   std::map<std::pair<unsigned, unsigned>, Expr> aliases_;
   const Event* doubted_ = nullptr;
   bool paired_ = false;
   bool complete_ = true;
-  bool short_ = false;
   int distance_ = 0;
   int unfoldings_ = 0;
   int depth_ = 0;

@@ -100,7 +100,7 @@ class Guesser {
     Terms total{{1, subject_}, {-1, start}};
     for (const int other : others) {
       compare({{1, subject_}, {-1, other}}, 0);
-      if (flow_[other].kind == Kind::boolean || flow_[subject_].kind == Kind::boolean) continue;
+      if ((flow_[other].kind == Kind::boolean) != (flow_[subject_].kind == Kind::boolean)) continue;
       for (const int sign : {1, -1})
         compare({{1, subject_}, {-1, start}, {sign, other}, {-sign, flow_[other][0]}}, 0, false);
       if (other != loop.counter) total.insert(total.end(), {{1, other}, {-1, flow_[other][0]}});

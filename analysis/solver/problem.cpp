@@ -98,7 +98,11 @@ Outcome Problem::solve(const Slope& slope, Rigour rigour) {
     const Expr facts = z3::mk_and(linear_) && z3::mk_and(exact_);
     exact = exact && update(solver_.nonlinear(facts, z3::mk_and(lemmas_), integers_, thorough));
     const int rounds = thorough ? (exact ? 6 : 16) : 1;
-    if (!outcome.model || round == rounds || !refine(*outcome.model) || !update(linear())) break;
+    if (!outcome.model || round == rounds || !refine(*outcome.model)) break;
+    if (const Expr pins = pinned(*outcome.model); thorough && exact_.empty() && !pins.is_true()) {
+      if (Outcome real = solver_.linear(z3::mk_and(linear_) && pins); real.model) return real;
+    }
+    if (!update(linear())) break;
   }
   return outcome;
 }

@@ -6,14 +6,15 @@
 namespace mote::analysis {
 namespace {
 
-constexpr std::array<Effort, Prover::levels> efforts{{
+constexpr std::array<Effort, Prover::proving_levels> efforts{{
     {.distance = 2, .symbols = 80, .unfoldings = 0, .facts = 2, .table = 16},
     {.distance = 6, .symbols = 200, .unfoldings = 1, .facts = 6, .table = 64},
     {.distance = 20, .symbols = 600, .unfoldings = 2, .facts = 16, .table = 256},
     {.distance = 4000, .symbols = 4000, .unfoldings = 3, .facts = 200, .table = 1024},
-    {.distance = 4000, .symbols = 600, .unfoldings = 2, .facts = 200, .table = 256},
-    {.distance = 4000, .symbols = 1500, .unfoldings = 8, .facts = 200, .table = 256},
 }};
+
+// The search for a run picks the lengths of its loops within these limits, and then unrolls them.
+constexpr std::array<std::pair<int, int>, Prover::levels - Prover::proving_levels> length_limits{{{0, 3}, {5, 8}, {30, 100}}};
 
 class Poser {
  public:
@@ -128,13 +129,22 @@ Solver& Prover::solver() {
 }
 
 Answer Prover::ask(const Question& question, int level) {
-  const bool only_search = level >= proving_levels;
-  Encoding encoding(solver(), knowledge_, efforts.at(level));
+  Lengths lengths;
+  if (level >= proving_levels) {
+    Encoding sketch(solver(), knowledge_, efforts[1]);
+    Poser(sketch, knowledge_, question, reverse_).pose();
+    sketch.limit_lengths(length_limits.at(level - proving_levels).first, length_limits.at(level - proving_levels).second);
+    const Outcome outcome = sketch.solve(Rigour::linear);
+    if (!outcome.model) return {.gave_up = !outcome.unsatisfiable};
+    lengths = sketch.lengths(*outcome.model);
+  }
+  Encoding encoding(solver(), knowledge_, efforts.at(std::min(level, proving_levels - 1)));
+  encoding.fix_lengths(std::move(lengths));
   Poser(encoding, knowledge_, question, reverse_).pose();
-  if (only_search) encoding.keep_short();
   const Outcome outcome = encoding.solve(Rigour::thorough);
-  Answer answer{
-      .never = outcome.unsatisfiable && !only_search, .complete = encoding.complete(), .carried = encoding.carried()};
+  Answer answer{.gave_up = !outcome.unsatisfiable && !outcome.model, .carried = encoding.carried()};
+  answer.never = outcome.unsatisfiable && level < proving_levels;
+  answer.complete = encoding.complete() && level < proving_levels;
   if (outcome.model) answer.hint = encoding.inputs(*outcome.model);
   return answer;
 }

@@ -27,6 +27,7 @@ struct Answer {
   bool never = false;
   // The inputs of what may be one. There is none if the solver gave up.
   std::optional<Assignment> hint;
+  bool gave_up = false;
   // A higher level would ask the same.
   bool complete = false;
   std::vector<int> carried;
@@ -34,9 +35,9 @@ struct Answer {
 
 class Prover {
  public:
-  // Each level takes in more of the program. The last ones look only for a short run, and prove nothing.
+  // Each level takes in more of the program. The last ones look only for a run with loops of some length, and prove nothing.
   static constexpr int proving_levels = 4;
-  static constexpr int levels = 6;
+  static constexpr int levels = 7;
 
   Prover(Knowledge& knowledge, bool reverse);
   ~Prover();

@@ -185,6 +185,17 @@ bool Problem::refine_at(const z3::model& model, const Application& call) {
   return true;
 }
 
+Expr Problem::pinned(const z3::model& model) {
+  Expr pins = truth(true);
+  for (const Application& call : applications_) {
+    if (call.op <= Op::sqrt || !is_increasing(call.op)) continue;
+    const double point = preimage(call.op, to_double(model.eval(call.result, true)));
+    const Interval values = loosened(Interval::point(analysis::apply(call.op, point)));
+    pins = both(pins, call.a == number(point) && within(call.result, values));
+  }
+  return pins;
+}
+
 // exp(u - log c) is exp(u) / c, as in a softmax by way of logsumexp.
 bool Problem::refine_exponentials(const z3::model& model) {
   std::vector<Application> exponentials;

@@ -69,7 +69,10 @@ double to_double(const Expr& numeral) {
   return rational.is_numeral() ? Z3_get_numeral_double(rational.ctx(), rational) : std::nan("");
 }
 
-Solver::Solver() : linear_(limited(z3::solver(context_, z3::solver::simple()), linear_limit)) {}
+Solver::Solver() : linear_(limited(z3::solver(context_, z3::solver::simple()), linear_limit)) {
+  // Z3's older simplex is the faster on most of these questions. The newer one gets those on which it gives up.
+  linear_.set("arith.solver", 2U);
+}
 
 Expr Solver::number(double value) {
   // The longest double in fixed notation has 309 digits before the point, or 324 after it.
@@ -98,6 +101,13 @@ Outcome Solver::linear(const Expr& formula) {
   linear_.push();
   Outcome outcome = check(linear_, formula);
   linear_.pop();
+  if (!outcome.unsatisfiable && !outcome.model) {
+    z3::solver other = limited(z3::solver(context_, z3::solver::simple()), linear_limit);
+    z3::params integers(context_);
+    integers.set("elim_to_real", true);
+    integers.set("arith_lhs", true);
+    outcome = check(other, formula.simplify(integers));
+  }
   answers_.emplace(formula.id(), std::pair(formula, outcome));
   return outcome;
 }

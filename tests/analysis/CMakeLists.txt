@@ -1,1 +1,1 @@
-mote_test(analysis mote_analysis)
+mote_test(analysis mote_api mote_analysis mote_test_programs)
