@@ -13,6 +13,8 @@ namespace {
 
 // Past this many obligations that it cannot settle, the checker no longer tries its hardest.
 constexpr int most_hard_failures = 12;
+// The solver's steps for one obligation, which take a few seconds.
+constexpr std::uint64_t proof_steps = 5'000'000;
 constexpr std::int64_t precise_unrolling = 40'000'000;
 
 // About how many instructions one run takes, if its loops go over the data.
@@ -24,6 +26,9 @@ std::int64_t run_length(const Flow& flow) {
   }
   return length;
 }
+
+// Whether there is a run of some kind: there is none, the solver sees room for one, or it gave up.
+enum class Reply : std::uint8_t { never, maybe, unsure };
 
 class Checker {
  public:
@@ -123,36 +128,38 @@ class Checker {
   }
 
   // Whether the solver shows that there is no such run. On the way it hands what it finds to the search.
-  bool refute(const Task& task, const Question& question, const std::function<bool()>& found,
-              bool* possible = nullptr) {
+  Reply refute(const Task& task, const Question& question, const std::function<bool()>& found) {
     const bool hopeful = hard_failures_ < most_hard_failures && !unknown_places_.contains(place_of(task));
-    const int levels = hopeful ? Prover::levels : 2;
-    for (int level = 0; level < levels && !found(); ++level) {
+    const bool of_observation = task.obligation.claim == Claim::possible;
+    Reply reply = Reply::unsure;
+    for (int level = 0; level < (hopeful ? Prover::levels : 2) && !found(); ++level) {
+      if (reply == Reply::unsure && level == 0) prover().allow(hopeful ? proof_steps : proof_steps / 10);
+      if (level == Prover::proving_levels) prover().allow(proof_steps / 2);
       const Answer answer = prover().ask(question, level);
-      if (getenv("DUMP")) fprintf(stderr, "\n[line %d level %d never %d hint %d complete %d]\n", flow_->events[task.obligation.event].site->position.span.line(), level, answer.never, (int)answer.hint.has_value(), answer.complete); // DEBUG
-      if (answer.never) return true;
-      if (possible != nullptr && level < Prover::proving_levels) *possible = (level > 0 && *possible) || answer.hint.has_value();
+      if (answer.never) return Reply::never;
+      if (answer.hint) reply = Reply::maybe;
       if (answer.hint && (level > 0 || answer.complete)) search_->pursue(task.obligation, *answer.hint, steps_);
-      if (found() || (level == 0 && !answer.complete)) continue;
-      if (possible == nullptr) explore_widely();
-      if (!found() && !answer.complete && level <= 2 && prover().strengthen(question, answer, level == 2)) {
-        level = 0;
-      } else if (!found() && level == 1 && possible == nullptr && is_settled(precise(), task.obligation, reverse_)) {
-        return true;
+      if (!found() && !of_observation && (level > 0 || answer.complete)) explore_widely();
+      if (found()) break;
+      if (!answer.complete && level <= 2 && prover().strengthen(question, answer, level)) {
+        --level;
+      } else if (level == 1 && !of_observation && is_settled(precise(), task.obligation, reverse_)) {
+        return Reply::never;
       } else if (answer.complete || (answer.gave_up && level >= Prover::proving_levels)) {
         break;
       } else if (answer.gave_up && level > 1) {
         level = Prover::proving_levels - 1;
       }
     }
-    return false;
+    return reply;
   }
 
   std::optional<Finding> settle(const Task& task) {
     std::optional<Finding> finding =
         task.obligation.claim == Claim::possible ? settle_observation(task) : settle_claim(task);
     search_->forget(task.obligation);
-    if (finding && finding->verdict == Verdict::unknown && unknown_places_.insert(place_of(task)).second) ++hard_failures_;
+    if (finding && finding->verdict == Verdict::unknown && unknown_places_.insert(place_of(task)).second)
+      ++hard_failures_;
     return finding;
   }
 
@@ -161,7 +168,8 @@ class Checker {
     const Event& event = flow_->events[task.obligation.event];
     for (const Event* other : others(task)) {
       if (!found() && is_evident(task, event, other)) continue;
-      if (!refute(task, {task.obligation, other}, found)) return report(task, search_->witness(task.obligation));
+      if (refute(task, {task.obligation, other}, found) != Reply::never)
+        return report(task, search_->witness(task.obligation));
     }
     if (task.obligation.claim == Claim::matched) learn_agreement(event);
     return std::nullopt;
@@ -220,11 +228,11 @@ class Checker {
     if (!clear() || intervals_.visits(flow_->events[event]).always_false) explore_widely();
     if (const Witness* witness = doomed(task, intervals_)) return report(task, witness);
     if (clear()) return std::nullopt;
-    bool possible = true;
     if (!reached()) {
-      if (!refute(task, {task.obligation}, reached, &possible))
-        return possible ? std::nullopt : std::optional(report(task, nullptr));
-      if (refute(task, {.obligation = task.obligation, .only_reach = true}, reached, &possible)) return std::nullopt;
+      const Reply passing = refute(task, {task.obligation}, reached);
+      if (passing == Reply::maybe && !reached()) return std::nullopt;
+      if (refute(task, {.obligation = task.obligation, .only_reach = true}, reached) == Reply::never)
+        return std::nullopt;
       if (!reached()) return report(task, nullptr);
     }
     if (const Witness* witness = doomed(task, precise())) return report(task, witness);
@@ -237,8 +245,9 @@ class Checker {
         });
       };
       const Question question{.obligation = task.obligation, .counters = witness.sighting.counters};
-      if (refute(task, question, freed, &possible)) return report(task, &witness);
-      if (!freed() && !possible && !search_->passed(event)) return report(task, nullptr);
+      const Reply reply = refute(task, question, freed);
+      if (reply == Reply::never) return report(task, &witness);
+      if (!freed() && reply == Reply::unsure && !search_->passed(event)) return report(task, nullptr);
     }
     return std::nullopt;
   }

@@ -168,6 +168,13 @@ Interval periodic(Op op, const Interval& a) {
   return inhabited(result);
 }
 
+Interval angle(const Interval& y, const Interval& x) {
+  const auto positive = [](const Interval& a) { return !meet(a, {-infinity, 0}).has_numbers(); };
+  Interval result{-pi, pi};
+  if (positive(x)) result = {-pi / 2, pi / 2};
+  return positive(y) ? meet(result, {0, pi, false, !x.maybe_infinite(), false}) : result;
+}
+
 Interval log_gamma(const Interval& a) {
   // Where the function is least on the positive reals, and a value just under that.
   constexpr double turning_point = 1.4616321449683623;
@@ -251,7 +258,7 @@ Interval arithmetic(Op op, const Interval& a, const Interval& b) {
     case Op::sin:
     case Op::cos:
     case Op::tan: return periodic(op, a);
-    case Op::atan2: return meet({-pi, pi}, a.low > 0 ? Interval{0, pi} : Interval::anything());
+    case Op::atan2: return angle(a, b);
     case Op::lgamma: return log_gamma(a);
     default: return increasing(op, a);
   }

@@ -119,8 +119,12 @@ class Inspection {
       if (made.op == Op::both || made.op == Op::invert) {
         std::ranges::copy(inputs_of(flow_, node), std::back_inserter(pending));
       } else if (made.op == Op::test) {
-        controls_.insert(made.id);
-        add(Code::hmc_random_control, flow_.program.constructs[made.id].position.span, node,
+        // Where a distribution or a function that an `if` chose is used, its condition is tested again.
+        int construct = made.id;
+        for (int source = node; passes_on(flow_[source].op); source = flow_[source][0]) {
+          if (flow_[source].op == Op::test) controls_.insert(construct = flow_[source].id);
+        }
+        add(Code::hmc_random_control, flow_.program.constructs[construct].position.span, node,
             "decides which draws and observations there are");
       } else if (made.op != Op::phi) {
         roots_.push_back(node);

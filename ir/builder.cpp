@@ -6,6 +6,7 @@
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "ir/diamonds.hpp"
 #include "ir/region.hpp"
 
 namespace mote::ir {
@@ -136,6 +137,7 @@ void promote_cells(llvm::Function& function) {
     auto* cell = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (cell != nullptr && llvm::isAllocaPromotable(cell)) cells.push_back(cell);
   }
+  std::erase_if(cells, promote_diamond);
   llvm::DominatorTree dominators(function);
   llvm::PromoteMemToReg(cells, dominators);
 }

@@ -94,7 +94,7 @@ class Probes {
       // Assigning an element leaves the others as earlier assignments made them.
       const std::string_view text = definition.position.span.text();
       if (made.kind != Kind::array || !text.starts_with(definition.variable + "[")) return {};
-      return older_definitions(made[0]);
+      return older_definitions(node);
     });
     return in_order(std::move(found));
   }
@@ -156,14 +156,23 @@ class Probes {
   }
 
  private:
-  // The assignments that come before the writes which made this version of an array.
-  [[nodiscard]] std::vector<int> older_definitions(int handle) const {
-    std::vector<int> versions = neighbourhood({handle}, SIZE_MAX, [&](int node) {
-      std::vector<int> older = (*flow_)[node].op == Op::def ? std::vector<int>() : inputs_of(*flow_, node);
-      std::erase_if(older, [&](int input) { return (*flow_)[input].kind != Kind::array; });
+  // The assignments of the same variable that made the array in which this one changes an element.
+  [[nodiscard]] std::vector<int> older_definitions(int node) const {
+    const Flow& flow = *flow_;
+    const auto is_older = [&](int other) {
+      return other != node && flow[other].op == Op::def &&
+             program_.definitions[flow[other].id].variable == program_.definitions[flow[node].id].variable;
+    };
+    std::vector<int> versions = neighbourhood({flow[node][0]}, SIZE_MAX, [&](int version) {
+      std::vector<int> older = flow[version].op == Op::def ? std::vector<int>() : inputs_of(flow, version);
+      std::erase_if(older, [&](int input) { return flow[input].kind != Kind::array; });
       return older;
     });
-    std::erase_if(versions, [&](int node) { return (*flow_)[node].op != Op::def; });
+    std::erase_if(versions, std::not_fn(is_older));
+    // The first write goes to a copy, of what the assignment before it left.
+    for (int other = node; versions.empty() && other >= 0; --other) {
+      if (is_older(other)) versions.push_back(other);
+    }
     return versions;
   }
 

@@ -26,8 +26,11 @@ Expr Encoding::unknown_counter(int loop, bool is_end, const Expr& start) {
   Lengths::key_type key{loop, is_end, 0};
   while (spans_.contains(key)) ++std::get<2>(key);
   const auto fixed = fixed_lengths_.find(key);
-  Expr counter = fixed != fixed_lengths_.end() ? (start + problem_.number(fixed->second)).simplify() : problem_.integer();
+  Expr counter =
+      fixed != fixed_lengths_.end() ? (start + problem_.number(fixed->second)).simplify() : problem_.integer();
   spans_.emplace(key, counter - start);
+  // Other iterations than the ones that the question names may matter.
+  complete_ = complete_ && loop == none;
   return counter;
 }
 
@@ -56,6 +59,9 @@ Expr Encoding::last(int loop, const Frame& frame) {
   if (const auto known = lasts_.find(key); known != lasts_.end()) return known->second;
   const Expr end = lasts_.emplace(std::move(key), unknown_counter(loop, true, start)).first->second;
   problem_.require(end >= start && given(negated(entered(loop, outer)), end == start));
+  for (int i = 0; end.is_numeral() && start.is_numeral() && i < to_double(end) - to_double(start); ++i) {
+    tie_test(loop, at(outer, loop, (start + i).simplify()));
+  }
   return end;
 }
 

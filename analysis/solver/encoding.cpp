@@ -235,7 +235,10 @@ void Encoding::expand(const Symbol& symbol) {
   } else if (made.op == Op::get) {
     const Expr index = term(made[1], symbol.frame).value.simplify();
     define(symbol, always, element(made[0], symbol.frame, index, made.kind));
-    if (flow_[made[0]].storage != none) assume_mentions(flow_[made[0]].storage, symbol, index);
+    const int storage = flow_[made[0]].storage;
+    if (storage != none) assume_mentions(storage, symbol, index);
+    if (const int twin = paired_ && storage != none ? knowledge_.twin_table(storage) : none; twin != none)
+      assume_mentions(twin, symbol, index);
   } else if (made.op == Op::size) {
     hints_.push_back({{Input::Source::size, made.id, {}}, {}, symbol.term.value, always});
     problem_.require(symbol.term.value == unknown_counter(none, false, problem_.number(0)));
@@ -268,6 +271,17 @@ void Encoding::assume(const Event& event, const Frame& frame) {
   problem_.require(given(happened, weighs ? term(event.value, frame).finite() : term(event.guarantee(), frame).value));
 }
 
+// In every iteration of the innermost loop, if those are few.
+void Encoding::assume_throughout(const Event& event, const Frame& frame) {
+  const int loop = frame.back().loop;
+  const int limit = flow_.loops[loop].limit;
+  if (limit == none) return;
+  const double count = range(limit).high - range(flow_[flow_.loops[loop].counter][0]).low;
+  const bool affordable = count <= static_cast<double>(effort_.facts);
+  complete_ = complete_ && affordable;
+  for (int i = 0; affordable && i < count; ++i) assume(event, at(frame, loop, (first(loop, frame) + i).simplify()));
+}
+
 void Encoding::assume_mentions(int subject, const Symbol& symbol, const std::optional<Expr>& index) {
   const std::vector<Mention>& mentions = knowledge_.mentions(subject);
   const auto& horizon = horizons_[flow_.in_guide(subject) ? 1 : 0];
@@ -295,6 +309,7 @@ void Encoding::assume_mentions(int subject, const Symbol& symbol, const std::opt
     }
     if (mentions[i].read != none) like = frame_where(event.node, {flow_[mentions[i].read][1]}, {*index}, &like);
     if (!past(event.tested_at(), like).is_false()) assume(event, like);
+    if (mentions[i].read == none && like.size() == symbol.frame.size() + 1) assume_throughout(event, like);
   }
 }
 

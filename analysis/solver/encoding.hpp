@@ -130,6 +130,7 @@ class Encoding {
   void drain();
   void assume_mentions(int subject, const Symbol& symbol, const std::optional<Expr>& index);
   void assume(const Event& event, const Frame& frame);
+  void assume_throughout(const Event& event, const Frame& frame);
   void equate_unknowns();
   Expr earlier(int node, const Frame& frame, int other, const Frame& other_frame);
 

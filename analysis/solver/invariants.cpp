@@ -16,7 +16,8 @@ using Terms = std::vector<std::pair<int, int>>;
 constexpr std::size_t most_subjects = 16;
 constexpr std::size_t most_bounds = 8;
 constexpr std::size_t most_related = 5;
-constexpr Effort effort{.distance = 8, .symbols = 200, .unfoldings = 0, .facts = 8, .table = 32};
+constexpr Effort near{.distance = 4, .symbols = 60, .unfoldings = 0, .facts = 2, .table = 0};
+constexpr Effort far{.distance = 8, .symbols = 200, .unfoldings = 0, .facts = 8, .table = 32};
 
 // What `roots` are computed from or bounded by.
 std::vector<int> behind(const Flow& flow, const std::vector<int>& roots, std::size_t most) {
@@ -27,8 +28,7 @@ std::vector<int> behind(const Flow& flow, const std::vector<int>& roots, std::si
 }
 
 // The phis of the source's loops, and the writes in loops, that these values come from; nearest first.
-std::vector<int> subjects_behind(const Flow& flow, const std::vector<int>& roots) {
-  constexpr std::size_t most_visits = 600;
+std::vector<int> subjects_behind(const Flow& flow, const std::vector<int>& roots, std::size_t most_visits) {
   std::vector<int> subjects = behind(flow, roots, most_visits);
   std::erase_if(subjects, [&](int node) {
     const Node& made = flow[node];
@@ -159,10 +159,10 @@ class Houdini {
       : solver_(solver), knowledge_(knowledge), flow_(knowledge.flow), established_(std::move(established)) {}
 
   // Drops the guesses that fail here, and returns whether there were any.
-  bool prune(const Gate& gate, Rigour rigour) {
+  bool prune(const Gate& gate, int level) {
     bool dropped = false;
     for (;; dropped = true) {
-      Encoding encoding(solver_, knowledge_, effort);
+      Encoding encoding(solver_, knowledge_, level == 0 ? near : far);
       const Frame frame = arrive(encoding, gate);
       std::vector<std::pair<Invariant*, Expr>> claims;
       Expr all = encoding.problem().truth(true);
@@ -174,7 +174,7 @@ class Houdini {
         }
       }
       encoding.problem().require(negated(all));
-      const Outcome outcome = encoding.solve(rigour);
+      const Outcome outcome = encoding.solve(level == 2 ? Rigour::brief : Rigour::linear);
       if (outcome.unsatisfiable) return dropped;
       const auto fails = [&](const auto& claim) {
         return outcome.model && outcome.model->eval(claim.second, true).is_false();
@@ -228,13 +228,13 @@ class Houdini {
 }  // namespace
 
 bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects,
-                      const std::vector<int>& goal, bool nonlinear) {
+                      const std::vector<int>& goal, int level) {
   const Flow& flow = knowledge.flow;
-  const std::vector<int> all = subjects_behind(flow, subjects);
+  const std::vector<int> all = subjects_behind(flow, subjects, level == 0 ? 0 : 600);
   Guesser guesser(knowledge, all, goal);
   std::vector<Invariant> guesses;
   for (const int subject : all) std::ranges::move(guesser.guess(subject), std::back_inserter(guesses));
-  std::set<Invariant>& guessed = knowledge.guessed.at(nonlinear ? 1 : 0);
+  std::set<Invariant>& guessed = knowledge.guessed.at(level);
   const std::size_t tried = guessed.size();
   guessed.insert(guesses.begin(), guesses.end());
   if (guessed.size() == tried) return false;
@@ -261,7 +261,7 @@ bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<in
   }
   Houdini houdini(solver, knowledge, before);
   for (std::size_t clean = 0, i = 0; clean < gates.size(); i = (i + 1) % gates.size()) {
-    clean = houdini.prune(gates[i], nonlinear ? Rigour::brief : Rigour::linear) ? 1 : clean + 1;
+    clean = houdini.prune(gates[i], level) ? 1 : clean + 1;
   }
   return holding() != before;
 }

@@ -14,6 +14,7 @@ Knowledge::Knowledge(const Intervals& intervals, const Provenance& provenance)
   for (int node = 0; node < flow.size(); ++node) {
     const Node& made = flow[node];
     if (made.op == Op::def) named_[flow.origin(node)] = true;
+    if (made.op == Op::select && made.kind != Kind::boolean && flow[made[0]].op == Op::test) named_[node] = true;
     if (made.op == Op::set) writes_[made.storage].push_back(node);
     if (made.op == Op::size) names_.try_emplace({flow.program.sizes[made.id], flow.in_guide(node)}, node);
     if (made.op != Op::table) continue;
@@ -82,6 +83,14 @@ std::vector<const Event*> Knowledge::counterparts(const Event& draw) const {
   }
   if (const auto same = draws_.find({family, !in_guide, indices}); indices && same != draws_.end()) add(same->second);
   return found;
+}
+
+int Knowledge::twin_table(int storage) const {
+  if (flow[storage].op != Op::table) return none;
+  const ir::Table& table = flow.program.tables[flow[storage].id];
+  if (table.data < 0 || table.kind != ir::Table::Kind::values) return none;
+  return named_node(flow.program.declarations[table.data].name,
+                    flow.in_guide(storage) ? flow.model.begin : flow.guide.begin);
 }
 
 int Knowledge::named_node(const std::string& name, int place) const {

@@ -49,8 +49,8 @@ class Knowledge {
   Congruence congruence;
   // By subject.
   std::map<int, std::vector<Invariant>> invariants;
-  // All that have been tried, without and with the exact meaning of products.
-  std::array<std::set<Invariant>, 2> guessed;
+  // All that have been tried, at each level of effort.
+  std::array<std::set<Invariant>, 3> guessed;
 
   // Whether a variable holds this node's value, which makes it a place to stop following definitions.
   [[nodiscard]] bool is_named(int node) const { return named_[node]; }
@@ -62,6 +62,8 @@ class Knowledge {
   [[nodiscard]] std::vector<const Event*> counterparts(const Event& draw) const;
   // The node of a size, or the table of scalar data, in the same function as `place`; or none.
   [[nodiscard]] int named_node(const std::string& name, int place) const;
+  // The same data's table in the other of model and guide; or none.
+  [[nodiscard]] int twin_table(int storage) const;
   // The tables whose size the declarations alone keep from being negative.
   [[nodiscard]] const std::vector<int>& doubtful_tables() const { return doubtful_tables_; }
 

@@ -108,7 +108,7 @@ class Problem {
   void watch(const Expr& difference);
   bool exclude_ties(const Slope& slope);
   bool refine(const z3::model& model);
-  // That each increasing function is taken at a point where it has, as nearly as a double, the model's value.
+  // That each function is taken at a point where it has, as nearly as a double, the model's value.
   Expr pinned(const z3::model& model);
   bool refine_at(const z3::model& model, const Application& call);
   bool refine_exponentials(const z3::model& model);

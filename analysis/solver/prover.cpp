@@ -14,7 +14,8 @@ constexpr std::array<Effort, Prover::proving_levels> efforts{{
 }};
 
 // The search for a run picks the lengths of its loops within these limits, and then unrolls them.
-constexpr std::array<std::pair<int, int>, Prover::levels - Prover::proving_levels> length_limits{{{0, 3}, {5, 8}, {30, 100}}};
+constexpr std::array<std::pair<int, int>, Prover::levels - Prover::proving_levels> length_limits{
+    {{0, 3}, {5, 24}, {30, 100}}};
 
 class Poser {
  public:
@@ -128,12 +129,15 @@ Solver& Prover::solver() {
   return *solver_;
 }
 
+void Prover::allow(std::uint64_t steps) { solver().allow(steps); }
+
 Answer Prover::ask(const Question& question, int level) {
   Lengths lengths;
   if (level >= proving_levels) {
     Encoding sketch(solver(), knowledge_, efforts[1]);
     Poser(sketch, knowledge_, question, reverse_).pose();
-    sketch.limit_lengths(length_limits.at(level - proving_levels).first, length_limits.at(level - proving_levels).second);
+    sketch.limit_lengths(length_limits.at(level - proving_levels).first,
+                         length_limits.at(level - proving_levels).second);
     const Outcome outcome = sketch.solve(Rigour::linear);
     if (!outcome.model) return {.gave_up = !outcome.unsatisfiable};
     lengths = sketch.lengths(*outcome.model);
@@ -149,13 +153,13 @@ Answer Prover::ask(const Question& question, int level) {
   return answer;
 }
 
-bool Prover::strengthen(const Question& question, const Answer& answer, bool nonlinear) {
+bool Prover::strengthen(const Question& question, const Answer& answer, int level) {
   const Event& event = knowledge_.flow.events[question.obligation.event];
   std::vector<int> goal = event.indices;
   for (const int node : {event.value, event.in_support, event.in_proposal, event.predicate}) {
     if (node != none) goal.push_back(node);
   }
-  return !answer.carried.empty() && infer_invariants(solver(), knowledge_, answer.carried, goal, nonlinear);
+  return !answer.carried.empty() && infer_invariants(solver(), knowledge_, answer.carried, goal, level);
 }
 
 }  // namespace mote::analysis

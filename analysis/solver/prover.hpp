@@ -35,16 +35,19 @@ struct Answer {
 
 class Prover {
  public:
-  // Each level takes in more of the program. The last ones look only for a run with loops of some length, and prove nothing.
+  // Each level takes in more of the program. The last ones look only for a run with loops of some length, and prove
+  // nothing.
   static constexpr int proving_levels = 4;
   static constexpr int levels = 7;
 
   Prover(Knowledge& knowledge, bool reverse);
   ~Prover();
 
+  // Limits the solver's steps from here on, over all levels and the search for invariants.
+  void allow(std::uint64_t steps);
   Answer ask(const Question& question, int level);
   // Looks for invariants of the loops that an answer depended on. Returns whether it learnt any.
-  bool strengthen(const Question& question, const Answer& answer, bool nonlinear);
+  bool strengthen(const Question& question, const Answer& answer, int level);
 
  private:
   Solver& solver();

@@ -157,6 +157,19 @@ double preimage(Op op, double value) {
   return low;
 }
 
+// Where, within a period of `near`, any function comes closest to `value`.
+double nearest_preimage(Op op, double value, double near) {
+  constexpr int points = 200;
+  for (double reach = 3.2; reach > 1e-7; reach /= points / 2.0) {
+    const double centre = near;
+    for (int i = -points; i <= points; ++i) {
+      const double point = centre + reach * i / points;
+      if (std::abs(apply(op, point) - value) < std::abs(apply(op, near) - value)) near = point;
+    }
+  }
+  return near;
+}
+
 }  // namespace
 
 bool Problem::refine_at(const z3::model& model, const Application& call) {
@@ -188,8 +201,11 @@ bool Problem::refine_at(const z3::model& model, const Application& call) {
 Expr Problem::pinned(const z3::model& model) {
   Expr pins = truth(true);
   for (const Application& call : applications_) {
-    if (call.op <= Op::sqrt || !is_increasing(call.op)) continue;
-    const double point = preimage(call.op, to_double(model.eval(call.result, true)));
+    if (call.op <= Op::sqrt || call.op == Op::atan2) continue;
+    const double value = to_double(model.eval(call.result, true));
+    const double point = is_increasing(call.op) ? preimage(call.op, value)
+                                                : nearest_preimage(call.op, value, to_double(model.eval(call.a, true)));
+    if (!std::isfinite(point) || !std::isfinite(analysis::apply(call.op, point))) continue;
     const Interval values = loosened(Interval::point(analysis::apply(call.op, point)));
     pins = both(pins, call.a == number(point) && within(call.result, values));
   }

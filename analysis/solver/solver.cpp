@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iostream>  // DEBUG
+#include <utility>
 
 namespace mote::analysis {
 namespace {
@@ -81,13 +81,24 @@ Expr Solver::number(double value) {
   return context_.real_val(text.data());
 }
 
+void Solver::count_steps(const z3::solver& solver) {
+  const z3::stats statistics = solver.statistics();
+  for (unsigned i = 0; i < statistics.size(); ++i) {
+    if (statistics.key(i) != "rlimit count" || !statistics.is_uint(i)) continue;
+    // The count is the context's, and wraps.
+    const unsigned taken = statistics.uint_value(i) - std::exchange(steps_, statistics.uint_value(i));
+    allowed_ -= std::min<std::uint64_t>(allowed_, taken);
+  }
+}
+
 Outcome Solver::check(z3::solver& solver, const Expr& formula) {
+  if (allowed_ == 0) return {};
   try {
     solver.add(formula);
     const z3::check_result result = solver.check();
     if (getenv("DUMP"))
-      std::cerr << (getenv("DUMP")[0] == '2' ? formula.to_string() : "") << "\n=> " << (&solver == &linear_) << result
-                << " " << clock() / 1000 << "\n";  // DEBUG
+      std::cerr << (getenv("DUMP")[0] == '2' ? formula.to_string() : "") << "\n=> " << (&solver == &linear_)
+                << result count_steps(solver);
     if (result == z3::sat) return {.model = solver.get_model()};
     return {.unsatisfiable = result == z3::unsat};
   } catch (const z3::exception&) {
@@ -108,7 +119,7 @@ Outcome Solver::linear(const Expr& formula) {
     integers.set("arith_lhs", true);
     outcome = check(other, formula.simplify(integers));
   }
-  answers_.emplace(formula.id(), std::pair(formula, outcome));
+  if (allowed_ > 0) answers_.emplace(formula.id(), std::pair(formula, outcome));
   return outcome;
 }
 
@@ -138,7 +149,7 @@ Outcome Solver::nonlinear(const Expr& formula, const Expr& lemmas, const z3::exp
     z3::solver search = limited((prepare & tactic("smt")).mk_solver(), search_limit / (thorough ? 1 : 10));
     outcome = check(search, formula && lemmas);
   }
-  if (thorough || outcome.unsatisfiable) answers_.emplace(formula.id(), std::pair(formula, outcome));
+  if ((thorough && allowed_ > 0) || outcome.unsatisfiable) answers_.emplace(formula.id(), std::pair(formula, outcome));
   return outcome;
 }
 

@@ -39,15 +39,21 @@ class Solver {
   // The shortest decimal that reads back as `value`, so that 0.1 is a tenth.
   Expr number(double value);
 
+  // Until this is called again, it gives up on everything once it has taken so many more steps.
+  void allow(std::uint64_t steps) { allowed_ = steps; }
+
   Outcome linear(const Expr& formula);
   // The `lemmas` follow from the formula, and `integers` are its terms to_real(k).
   Outcome nonlinear(const Expr& formula, const Expr& lemmas, const z3::expr_vector& integers, bool thorough);
 
  private:
+  void count_steps(const z3::solver& solver);
   Outcome check(z3::solver& solver, const Expr& formula);
 
   z3::context context_;
   z3::solver linear_;
+  std::uint64_t allowed_ = UINT64_MAX;
+  unsigned steps_ = 0;
   // Symbols are numbered as they are made, so like questions are one formula, which Z3 stores once.
   std::unordered_map<unsigned, std::pair<Expr, Outcome>> answers_;
 };

@@ -59,7 +59,9 @@ class RandomModel : public ::testing::TestWithParam<int> {
   }
 
   [[nodiscard]] QueryResult ask_at_the_end(Endpoint endpoint, const std::string& expression) const {
-    return query(model, {}, {.endpoint = endpoint, .at = std::to_string(std::ranges::count(text, '\n')), .expression = expression});
+    return query(
+        model, {},
+        {.endpoint = endpoint, .at = std::to_string(std::ranges::count(text, '\n')), .expression = expression});
   }
 
   const std::string text = mote::testing::random_program(GetParam());
@@ -121,8 +123,8 @@ TEST_P(RandomModel, DrawsOutsideTheProvenanceChangeNothing) {
       Trace kept = sample.trace;
       std::erase_if(kept, [&](const auto& draw) { return !provenance.contains(stem(draw.first)); });
       const Sample other = run(kept);
- if (!other.alive()) continue;
- ASSERT_EQ(other.outcome.values.at(name), sample.outcome.values.at(name)) << name;
+      if (!other.alive()) continue;
+      ASSERT_EQ(other.outcome.values.at(name), sample.outcome.values.at(name)) << name;
     }
   }
 }
@@ -130,7 +132,8 @@ TEST_P(RandomModel, DrawsOutsideTheProvenanceChangeNothing) {
 TEST_P(RandomModel, NoFaultIsMissedAndEveryWitnessReproduces) {
   SCOPED_TRACE(text);
   const CheckReport report = check(model);
-  for (int i = 0; i < runs_a_program && report.findings.empty(); ++i) ASSERT_FALSE(std::isnan(run().outcome.log_weight));
+  for (int i = 0; i < runs_a_program && report.findings.empty(); ++i)
+    ASSERT_FALSE(std::isnan(run().outcome.log_weight));
   for (const Finding& finding : report.findings) {
     EXPECT_EQ(finding.code, Code::index_out_of_range) << finding.diagnostic().render();
     EXPECT_TRUE(finding.verdict == Verdict::unknown || std::isnan(run(finding.witness).outcome.log_weight));
@@ -159,9 +162,13 @@ TEST_P(RandomModel, TheSolverProvesNothingThatARunBreaks) {
   const std::string& first = results[random() % results.size()];
   const std::string& second = results[random() % results.size()];
   const int weight = static_cast<int>(random() % 3) - 1;
-  const auto quantity = [&](const Sample& sample) { return sample.outcome.values.at(first) + weight * sample.outcome.values.at(second); };
-  const double value = quantity(random() % 2 == 0 ? std::ranges::min(runs, {}, quantity) : std::ranges::max(runs, {}, quantity));
-  const std::string faulty = ending_with(fmt::format("last ~ Exponential(abs({} + {} * {} - {:.9f}) - 1e-6)", first, weight, second, value));
+  const auto quantity = [&](const Sample& sample) {
+    return sample.outcome.values.at(first) + weight * sample.outcome.values.at(second);
+  };
+  const double value =
+      quantity(random() % 2 == 0 ? std::ranges::min(runs, {}, quantity) : std::ranges::max(runs, {}, quantity));
+  const std::string faulty =
+      ending_with(fmt::format("last ~ Exponential(abs({} + {} * {} - {:.9f}) - 1e-6)", first, weight, second, value));
   SCOPED_TRACE(faulty);
   const ir::Program program = ir::lower(parse(faulty), {});
   const auto flow = std::make_shared<Flow>(program);
@@ -177,7 +184,7 @@ TEST_P(RandomModel, TheSolverProvesNothingThatARunBreaks) {
   for (int level = 0; level < 3; ++level) {
     const Answer answer = prover.ask(question, level);
     ASSERT_FALSE(answer.never) << "at level " << level;
-    if (level == 1) prover.strengthen(question, answer, false);
+    if (level < 2) prover.strengthen(question, answer, level);
   }
 }
 
