@@ -96,9 +96,7 @@ Outcome Solver::check(z3::solver& solver, const Expr& formula) {
   try {
     solver.add(formula);
     const z3::check_result result = solver.check();
-    if (getenv("DUMP"))
-      std::cerr << (getenv("DUMP")[0] == '2' ? formula.to_string() : "") << "\n=> " << (&solver == &linear_)
-                << result count_steps(solver);
+    count_steps(solver);
     if (result == z3::sat) return {.model = solver.get_model()};
     return {.unsatisfiable = result == z3::unsat};
   } catch (const z3::exception&) {
