@@ -1,5 +1,8 @@
 #include "kernels/simulation.hpp"
 
+#include <atomic>
+#include <cmath>
+
 #include "kernels/expand/forward.hpp"
 #include "kernels/expand/replay.hpp"
 
@@ -17,6 +20,7 @@ enum Argument : std::uint8_t {
   log_weights_word,
   values_word,
   stride_word,
+  defers_word,
   word_count
 };
 
@@ -32,6 +36,7 @@ Expansion expand(const Plan& plan, Build build) {
   builder.branch(integer(numbers_word) != 0,
                  [&] { number.set(Int(load(pointer(numbers_word), Machine::i64, place))); });
   ir::Random random(integer(seed_word), *number, builder.integer(0));
+  if (build == Build::hot) particle.defers = integer(defers_word) != 0;
   const Proposals proposals = run_guide(particle, random);
   Forward model(particle, random, proposals, {pointer(values_word), integer(stride_word), place});
   model.run();
@@ -41,9 +46,9 @@ Expansion expand(const Plan& plan, Build build) {
   return expansion;
 }
 
-std::vector<Word> words_of(const Batch& batch) {
-  return {batch.seed,         word(batch.first), word(batch.numbers), word(batch.log_weights),
-          word(batch.values), word(batch.stride)};
+std::vector<Word> words_of(const Batch& batch, bool defers = false) {
+  return {batch.seed,         word(batch.first),  word(batch.numbers), word(batch.log_weights),
+          word(batch.values), word(batch.stride), word(defers)};
 }
 
 // Replays the particles of one seed.
@@ -76,20 +81,55 @@ class Replayer {
 }  // namespace
 
 struct Simulation::State {
+  State(std::shared_ptr<const ir::Program> program, Device& device) : plan(std::move(program)), device(device) {}
+
   Plan plan;
   Device& device;
   LoadedTables tables;
   Kernel kernel;
+  // All lanes of a CPU wait while one is in a costly branch. So long as few particles take one, they are left out and
+  // then run side by side, which changes no result.
+  std::atomic<bool> defers = device.kind() == DeviceKind::cpu;
+
+  void launch(Queue& queue, const Batch& batch, bool deferring) const {
+    std::vector<Word> words = words_of(batch, deferring);
+    words.insert(words.begin(), seed_word, 0);
+    queue.launch(kernel, batch.count, tables.after(std::move(words)));
+  }
+
+  void finish_deferred(Queue& queue, const Batch& batch) {
+    constexpr std::int64_t rare = 8;
+    std::vector<std::int64_t> places;
+    std::vector<std::int64_t> numbers;
+    for (std::int64_t i = 0; i < batch.count; ++i) {
+      if (!std::isnan(batch.log_weights[i])) continue;
+      places.push_back(i);
+      numbers.push_back(batch.numbers != nullptr ? batch.numbers[i] : batch.first + i);
+    }
+    const std::int64_t count = std::ssize(places);
+    if (count == 0) return;
+    if (count > batch.count / rare) defers = false;
+    const std::int64_t stride = Device::padded(count);
+    const std::int64_t columns = std::ssize(plan.columns());
+    numbers.resize(stride, numbers.back());
+    std::vector<double> results(stride * (columns + 1));
+    launch(queue, {batch.seed, 0, numbers.data(), count, results.data(), results.data() + stride, stride}, false);
+    for (std::int64_t column = 0; column <= columns; ++column) {
+      double* into = column == 0 ? batch.log_weights : batch.values + (column - 1) * batch.stride;
+      for (std::int64_t i = 0; i < count; ++i) into[places[i]] = results[column * stride + i];
+    }
+  }
 
   void compile() {
     Expansion expansion = expand(plan, Build::hot);
+    defers = defers && expansion.defers;
     tables = LoadedTables(plan, expansion.tables, device);
     kernel = device.compile(std::move(expansion.module));
   }
 };
 
 Simulation::Simulation(std::shared_ptr<const ir::Program> program, Device& device)
-    : state_(std::make_unique<State>(State{Plan(std::move(program)), device, {}, {}})) {
+    : state_(std::make_unique<State>(std::move(program), device)) {
   state_->compile();
 }
 
@@ -100,9 +140,9 @@ const std::vector<std::string>& Simulation::columns() const { return state_->pla
 bool Simulation::is_random() const { return state_->plan.is_random(); }
 
 void Simulation::launch(Queue& queue, const Batch& batch) const {
-  std::vector<Word> words = words_of(batch);
-  words.insert(words.begin(), seed_word, 0);
-  queue.launch(state_->kernel, batch.count, state_->tables.after(std::move(words)));
+  const bool deferring = state_->defers;
+  state_->launch(queue, batch, deferring);
+  if (deferring) state_->finish_deferred(queue, batch);
 }
 
 void Simulation::resolve_fault(std::uint64_t seed, std::int64_t particle) {

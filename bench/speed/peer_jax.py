@@ -34,10 +34,10 @@ def eight_schools(n: int, d: Data) -> Sampler:
 
 def dose(n: int, d: Data) -> Sampler:
     def draw(key: Array, n: int) -> tuple[Array, Array]:
-        a, b = 2 * random.normal(key, (2, n))
-        return jax.nn.log_sigmoid((2 * d["y"][:, None] - 1) * (a + b * d["x"][:, None])).sum(0), b
+        a, b = 2 * random.normal(key, (2, n, 1))
+        return jax.nn.log_sigmoid((2 * d["y"] - 1) * (a + b * d["x"])).sum(1), b[:, 0]
 
-    return importance(draw, n)
+    return importance(draw, n, len(d["x"]))
 
 
 def pedestrian(n: int, d: Data) -> Sampler:

@@ -100,22 +100,27 @@ void mixture_relations(Args a, const Require& require) {
 
 // The log of the sum of probs[i] exp(term(component i)), over the components that `counted` picks.
 Real log_mix(Args a, bool (*counted)(const Law&), const std::function<Real(const Law&)>& term) {
-  const auto weighted = [&](Int i, const Law& part) {
+  // The sum so far is scaled exp(top), where top is the largest term.
+  const Var<Real> top(a.builder(), -infinity);
+  const Var<Real> scaled(a.builder(), 0);
+  const auto include = [&](Int i, const Law& part) {
     const Real share = a.vector(0)[i];
-    return select(share > 0, log(select(share > 0, share, 1)) + term(part), -infinity);
+    const Real next = to_working(select(share > 0, term(part), -infinity));
+    if (i.constant() == 0) {
+      top.set(next);
+      return scaled.set(at_least(share, 0));
+    }
+    const Bool higher = next > *top;
+    const Real gap = select(higher, *top - next, next - *top);
+    const Real ratio = exp(select(abs(next) == infinity, -infinity, gap));
+    scaled.set(select(higher, fma(*scaled, ratio, share), fma(share, ratio, *scaled)));
+    top.set(select(higher, next, *top));
   };
-  const std::vector<Int> sizes = batch_sizes(a.laws(1));
-  if (!sizes.empty()) {
-    const Var<Real> total(weighted(0, component_at(a.law(1), 0)));
-    a.builder().for_elements(
-        sizes.front() - 1, [&](Int i) { total.set(log_add(*total, weighted(i + 1, component_at(a.law(1), i + 1)))); });
-    return *total;
-  }
-  Real total = a.builder().real(-infinity);
+  const bool batched = !batch_sizes(a.laws(1)).empty();
   for_components(a.laws(1), [&](Int i, const Law& part) {
-    if (counted(part)) total = log_add(total, weighted(i, part));
+    if (batched || counted(part)) include(i, part);
   });
-  return total;
+  return *top + log(*scaled);
 }
 
 Real mixture_log_atom(const Point& x, Args a) {

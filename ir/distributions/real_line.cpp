@@ -62,7 +62,7 @@ Distribution student_t() {
       .log_density =
           [](Real x, Args a) {
             const Real width = a[2] * sqrt(a[0]);
-            return fma(a[0], -0.5, -0.5) * log1p_square(standardise(x, a[1], width)) - log(width) -
+            return (a[0] + 1) * -0.5 * log1p_square(standardise(x, a[1], width)) - log(width) -
                    log_beta(a[0] * 0.5, 0.5);
           },
       .log_tail =

@@ -25,9 +25,25 @@ Bool is_finite_vector(Vector x, Args /*a*/) {
   return all_of(x, [](Real element) { return tests::finite({element}); });
 }
 
-// The sum over the columns before `end` of row `i` of the factor, times z.
+// The sum over the columns before `end` of row `i` of the factor, times z. All lanes share the end.
 Real row_times(const Vector& factor, Int i, Int end, const Buffer& z) {
-  return to_working(sum_over(z.handle().builder(), end, [&](Int j) { return factor(i, j) * Real(z.get(j)); }));
+  Builder& builder = z.handle().builder();
+  const Cell sum(builder, builder.real_type());
+  const Cell column(builder, Machine::i64);
+  sum.store(builder.real(-0.0));
+  column.store(builder.integer(0));
+  const auto add = [&](Int j) { sum.store(fma(factor(i, j), Real(z.get(j)), Real(sum.load()))); };
+  if (end.constant()) {
+    builder.for_elements(end, add);
+  } else {
+    builder.loop([&] { return Int(column.load()) < end; },
+                 [&] {
+                   const Int j(column.load());
+                   add(j);
+                   column.store(builder.advance(j));
+                 });
+  }
+  return Real(sum.load());
 }
 
 Real normal_vector_log_density(Vector x, Args a) {

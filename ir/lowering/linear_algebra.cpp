@@ -14,6 +14,9 @@
 namespace mote::ir {
 namespace {
 
+// A step of an inner product is one instruction, and a loop around it would take longer than that.
+constexpr std::int64_t unrolled_products = 32;
+
 void require_array(const Term& term, const Span& span, std::optional<std::size_t> rank = std::nullopt) {
   require_numeric(term, span);
   if (term.is_array() && term.rank() == rank.value_or(term.rank())) return;
@@ -51,7 +54,11 @@ Value inner_product(Context& context, const Extent& extent, Type type, int cost,
     if (type == Type::real) return fma(Real(widen(x, type)), Real(widen(y, type)), Real(total));
     return add(context, total, apply_binary(context, ast::BinaryOperator::multiply, x, y, span).scalar(), span);
   };
-  return update(context, context.builder.zero(machine_of(type, context.builder)), {extent}, step, cost);
+  Value total = context.builder.zero(machine_of(type, context.builder));
+  const std::int64_t length = extent.size.constant().value_or(unrolled_products + 1);
+  if (type != Type::real || length > unrolled_products / cost) return update(context, total, {extent}, step, cost);
+  for (std::int64_t k = 0; k < length; ++k) total = step(total, {context.builder.integer(k)});
+  return total;
 }
 
 // exp(x - shift) for each element, with the shift that keeps the largest at 1.

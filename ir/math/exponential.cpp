@@ -300,8 +300,9 @@ Real times_log(Real x, Real y) { return x.constant() == 0 ? x : x * log(select(x
 Real times_log1p(Real x, Real y) { return x.constant() == 0 ? x : x * log1p(select(x == 0 && y == -1, 0, y)); }
 
 Real log1p_square(Real x) {
-  const Bool huge = abs(x) > 0x1p60;
-  return log1p(abs(x) * select(huge, 1, abs(x))) * select(huge, like(x, 2), 1);
+  const Real squared = x * x;
+  return log1p(at_most(squared, 0x1p120)) +
+         except(like(x, 0), squared > 0x1p120, [&] { return 2 * log(abs(x) * 0x1p-60); });
 }
 
 Real log_gap(Real ratio, Real excess) { return call_real("log_gap", {ratio, excess}); }

@@ -77,10 +77,13 @@ llvm::Function& loop_over_particles(llvm::Function& particle, const Shape& shape
   entry.splice(entry.end(), &particle);
   particle.eraseFromParent();
 
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(*body)) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(*start, start->end());
-  }
   llvm::IRBuilder<> builder(start);
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(*body)) {
+    if (!llvm::isa<llvm::AllocaInst>(instruction)) continue;
+    instruction.moveBefore(*start, start->begin());
+    if (instruction.hasMetadata(cleared_at_launch))
+      emit_store(builder, &instruction, builder.getInt64(0), builder.getFalse(), builder.getTrue());
+  }
   for (llvm::CallInst* call : calls_of(entry, Operation::argument)) {
     replace(call, read_word(builder, entry, shape, ir::id_of(call), call->getType()));
   }

@@ -57,6 +57,13 @@ void emit_store(llvm::IRBuilderBase& builder, llvm::Value* pointer, llvm::Value*
 llvm::Type* stored_type(llvm::Type* type);
 void replace(llvm::CallInst* call, llvm::Value* value);
 
+// memoise.cpp
+
+// Makes each loop whose inputs are the same throughout a launch run once. It needs handles, so it precedes storage.
+void memoise_fixed_loops(llvm::Function& kernel);
+// The metadata of a one-byte alloca that a launch starts by clearing.
+inline constexpr const char* cleared_at_launch = "mote.cleared";
+
 // storage.cpp
 
 // Turns handles into registers, or loads and stores on one alloca for each array. Returns the bytes of the allocas.

@@ -29,6 +29,13 @@ bool is_vector(const ir::Law& law) {
   return domain_of(law) == ir::Domain::real_vector || domain_of(law) == ir::Domain::integer_vector;
 }
 
+bool has_loop(const ir::Region& region) {
+  return std::ranges::any_of(region, [&](const ir::Node& node) {
+    const auto* branch = std::get_if<ir::Branch>(&node);
+    return branch != nullptr ? has_loop(branch->then) : std::holds_alternative<ir::Loop>(node);
+  });
+}
+
 }  // namespace
 
 Expander::Expander(Particle& particle, llvm::Function& source)
@@ -123,33 +130,42 @@ void Expander::rewrite(const ir::Branch& guard) {
   llvm::Value* predicate = operand(guard.condition, 0);
   // Even a shared predicate goes through `any`: an idle lane may have overwritten an array that it is read from.
   const Bool on(translate(predicate));
-  copy_branch(guard, builder.any(plan.provenance().shared(predicate) ? on : on && particle.live()),
+  const bool shared = plan.provenance().shared(predicate);
+  if (loops_ == 0 && !shared && has_loop(guard.then)) particle.defer(on);
+  copy_branch(guard, builder.any(shared ? on : on && particle.live()),
               [&](const ir::Region& arm) { assuming(predicate, [&] { rewrite(arm); }); });
 }
 
 void Expander::rewrite(const ir::Loop& loop) {
+  const bool predicated = ir::operation_of(loop.condition) == Operation::any;
+  llvm::Value* predicate = predicated ? operand(loop.condition, 0) : loop.condition;
+  const auto test = [&] {
+    for (const ir::Loop::Carried& carried : loop.carried) {
+      if (needed(carried.phi) && (carried.counter || plan.provenance().shared(carried.phi)))
+        particle.note_shared(translate(carried.phi));
+    }
+    rewrite(loop.test);
+    const Bool again(translate(predicate));
+    // A fault can leave a shared bound at any value, so only a fixed one is safe without live lanes.
+    const bool fixed = has_fixed_bounds(loop, again);
+    if (fixed) bounded_.insert(operand(again.ir(), 0));
+    return fixed || !predicated ? again : builder.any(again && particle.live());
+  };
+  const auto body = [&] {
+    if (!predicated) return rewrite(loop.body);
+    start_iteration(loop);
+    assuming(predicate, [&] { rewrite(loop.body); });
+  };
   ++loops_;
-  if (ir::operation_of(loop.condition) != Operation::any) {
-    Rewriter::rewrite(loop);
-  } else {
-    llvm::Value* predicate = operand(loop.condition, 0);
-    const auto test = [&] {
-      rewrite(loop.test);
-      const Bool again(translate(predicate));
-      // A fault can leave a shared bound at any value, so only a constant one is safe without live lanes.
-      return counts_to_constant(loop, again) ? again : builder.any(again && particle.live());
-    };
-    copy_loop(loop, test, [&] {
-      start_iteration(loop);
-      assuming(predicate, [&] { rewrite(loop.body); });
-    });
-  }
+  particle.repeat([&] { copy_loop(loop, test, body); });
   --loops_;
 }
 
-bool Expander::counts_to_constant(const ir::Loop& loop, Bool test) const {
+// It counts from a constant, up to a constant or to the counter of another such loop.
+bool Expander::has_fixed_bounds(const ir::Loop& loop, Bool test) const {
   const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(test.ir());
-  if (compare == nullptr || !llvm::isa<llvm::Constant>(compare->getOperand(1))) return false;
+  if (compare == nullptr) return false;
+  if (!llvm::isa<llvm::Constant>(compare->getOperand(1)) && !bounded_.contains(compare->getOperand(1))) return false;
   return std::ranges::any_of(loop.carried, [&](const ir::Loop::Carried& carried) {
     return carried.counter && translate(carried.phi).ir() == compare->getOperand(0) &&
            Int(translate(carried.initial)).constant();
@@ -191,9 +207,7 @@ void Expander::require_unused(const ir::SiteCall& call) {
   });
 }
 
-void Expander::weigh(const ir::SiteCall& call, Real log_factor) {
-  particle.weigh(log_factor, {call.id, call.indices}, loops_ > 0);
-}
+void Expander::weigh(const ir::SiteCall& call, Real log_factor) { particle.weigh(log_factor, {call.id, call.indices}); }
 
 void Expander::expand_site(llvm::Instruction& instruction, Operation operation) {
   const ir::SiteCall call =

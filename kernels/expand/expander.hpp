@@ -42,7 +42,7 @@ class Expander : public ir::Rewriter {
   const Plan& plan;
 
  private:
-  [[nodiscard]] bool counts_to_constant(const ir::Loop& loop, ir::Bool test) const;
+  [[nodiscard]] bool has_fixed_bounds(const ir::Loop& loop, ir::Bool test) const;
   // Runs `body` knowing that the shared part of the predicate holds.
   void assuming(llvm::Value* predicate, const ir::Builder::Body& body);
   void expand_site(llvm::Instruction& instruction, ir::Operation operation);
@@ -52,6 +52,8 @@ class Expander : public ir::Rewriter {
   // Which addresses have been used, for the families in which one may repeat.
   std::map<int, ir::Buffer> used_;
   int loops_ = 0;
+  // The counters of the loops whose bounds are fixed.
+  std::unordered_set<const llvm::Value*> bounded_;
 };
 
 }  // namespace mote::kernels

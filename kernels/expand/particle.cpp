@@ -1,11 +1,7 @@
 #include "kernels/expand/particle.hpp"
 
-#include <llvm/IR/Instructions.h>
-
 #include <algorithm>
-#include <numbers>
-
-#include "ir/math.hpp"
+#include <utility>
 
 namespace mote::kernels {
 
@@ -23,8 +19,7 @@ Particle::Particle(const Plan& plan, Expansion& expansion, Build build, int word
       words_(words),
       log_weight_(builder, Machine::f64),
       live_(builder, Machine::i1),
-      outgrown_(builder, Machine::i1),
-      divisor_(builder, Machine::f64) {
+      outgrown_(builder, Machine::i1) {
   set_log_weight(0);
   builder.watch(live_);
 }
@@ -33,43 +28,36 @@ void Particle::set_log_weight(Real value) {
   value = builder.real(value, Machine::f64);
   log_weight_.store(value);
   live_.store(value > -ir::infinity);
-  divisor_.store(builder.real(1, Machine::f64));
 }
 
 Real Particle::log_weight() {
-  const Real sum(log_weight_.load());
-  const Real total = divides_ ? select(live(), sum - log(Real(divisor_.load())), sum) : sum;
+  if (const auto products = std::exchange(products_, nullptr)) products->settle();
+  const Real total(log_weight_.load());
   return select(total == ir::infinity, Real(ir::not_a_number), total);
 }
 
-// softplus(x) is max(x, 0) + log(1 + exp(-|x|)), so a sum of such terms needs one logarithm, of a product.
-Real Particle::take_softplus(Real log_factor, Bool on) {
-  const auto* term = llvm::dyn_cast<llvm::Instruction>(log_factor.ir());
-  const auto operand = [&](const llvm::User* user, unsigned i) { return Real({builder, user->getOperand(i)}); };
-  if (term != nullptr && term->getOpcode() == llvm::Instruction::FAdd) {
-    const Real first = take_softplus(operand(term, 0), on);
-    return first.ir() == term->getOperand(0) ? log_factor : first + operand(term, 1);
-  }
-  if (term == nullptr || term->getOpcode() != llvm::Instruction::FNeg) return log_factor;
-  const llvm::Value* call = term->getOperand(0);
-  if (ir::operation_of(call) != ir::Operation::math || ir::math_name(call) != "softplus") return log_factor;
-
-  constexpr double ceiling = 0x1p512;
-  const Real x = operand(llvm::cast<llvm::User>(call), 0);
-  const Real before(divisor_.load());
-  const Real product = select(on, fma(before, to_double(exp(-abs(x))), before), before);
-  const Bool large = product > ceiling;
-  divisor_.store(product);
-  builder.branch(builder.any(large), [&] {
-    divisor_.store(select(large, product * (1 / ceiling), product));
-    const Real sum(log_weight_.load());
-    log_weight_.store(select(large, sum - 512 * std::numbers::ln2, sum));
-  });
-  divides_ = true;
-  return -at_least(x, 0);
+void Particle::repeat(const ir::Builder::Body& loop) {
+  if (products_ || replays()) return loop();
+  const auto products =
+      std::make_shared<LogProducts>(builder, [this](Bool on, Real term) { add_to_log_weight(on && live(), term); });
+  products_ = products;
+  loop();
+  products_ = nullptr;
+  products->settle();
 }
 
-void Particle::weigh(Real log_factor, const Place& place, bool repeated) {
+void Particle::note_shared(Value carried) {
+  if (products_) products_->note_shared(carried);
+}
+
+void Particle::add_to_log_weight(Bool on, Real term) {
+  const Real before(log_weight_.load());
+  const Real after = select(on, before + to_double(term), before);
+  log_weight_.store(after);
+  live_.store(after > -ir::infinity);
+}
+
+void Particle::weigh(Real log_factor, const Place& place) {
   if (log_factor.constant() == 0) return;
   log_factor = log_factor.emitted() ? log_factor : builder.real(log_factor);
   if (replays()) {
@@ -77,11 +65,8 @@ void Particle::weigh(Real log_factor, const Place& place, bool repeated) {
     require(Real(log_weight_.load()) + log_factor < ir::infinity, place, "the log weight here is {}", {log_factor});
   }
   const Bool on = builder.predicate() && live();
-  if (repeated && !replays()) log_factor = take_softplus(log_factor, builder.predicate());
-  const Real before(log_weight_.load());
-  const Real after = select(on, before + to_double(log_factor), before);
-  log_weight_.store(after);
-  live_.store(after > -ir::infinity);
+  if (products_) log_factor = products_->take(log_factor, on);
+  if (log_factor.constant() != 0) add_to_log_weight(on, log_factor);
 }
 
 void Particle::stop(Bool stops, Note::Kind kind, const Place& place, std::string message,
@@ -96,6 +81,12 @@ void Particle::stop(Bool stops, Note::Kind kind, const Place& place, std::string
 
 void Particle::require(Bool holds, const Place& place, std::string message, const std::vector<Value>& details) {
   stop(!holds, Note::Kind::fault, place, std::move(message), details);
+}
+
+void Particle::defer(Bool enters_costly_branch) {
+  if (!defers.emitted()) return;
+  expansion_.defers = true;
+  require(!(defers && enters_costly_branch), {}, {});
 }
 
 Int Particle::slot_of(const Place& place) {

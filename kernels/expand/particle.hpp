@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ir/memory.hpp"
+#include "kernels/expand/log_products.hpp"
 #include "kernels/expand/plan.hpp"
 
 namespace mote::kernels {
@@ -34,6 +35,8 @@ struct Expansion {
   // The plan's tables whose addresses follow the kernel's own words.
   std::vector<int> tables;
   std::vector<Note> notes;
+  // Whether some branch can defer particles.
+  bool defers = false;
 };
 
 class Particle {
@@ -43,6 +46,8 @@ class Particle {
 
   const Plan& plan;
   ir::Builder builder;
+  // Where this holds, a particle that enters a branch with a loop stops as if at a fault, to be run again later.
+  ir::Bool defers = false;
 
   [[nodiscard]] bool replays() const { return build_ == Build::replay; }
   [[nodiscard]] ir::Bool live() const { return ir::Bool(live_.load()); }
@@ -50,13 +55,18 @@ class Particle {
   [[nodiscard]] ir::Bool outgrown() const { return ir::Bool(outgrown_.load()); }
 
   // Each of these acts only in the live lanes that are on.
-  // `repeated` says that the site is in a loop, where one logarithm can serve many terms.
-  void weigh(ir::Real log_factor, const Place& place, bool repeated = false);
+  void weigh(ir::Real log_factor, const Place& place);
   void require(ir::Bool holds, const Place& place, std::string message, const std::vector<ir::Value>& details = {});
+  void defer(ir::Bool enters_costly_branch);
   // The slot of an address in its family's box. One outside it is a fault, which makes the host grow the box.
   ir::Int slot_of(const Place& place);
   void note(Note::Kind kind, ir::Bool happens, const Place& place, std::string message,
             const std::vector<ir::Value>& details);
+
+  // Emits a loop, in which one logarithm can serve many terms of the weight.
+  void repeat(const ir::Builder::Body& loop);
+  // Tells of a variable of such a loop that all particles share.
+  void note_shared(ir::Value carried);
 
   // The log weight so far, as a double.
   ir::Real log_weight();
@@ -69,7 +79,7 @@ class Particle {
  private:
   void stop(ir::Bool stops, Note::Kind kind, const Place& place, std::string message,
             const std::vector<ir::Value>& details);
-  ir::Real take_softplus(ir::Real log_factor, ir::Bool on);
+  void add_to_log_weight(ir::Bool on, ir::Real term);
 
   Expansion& expansion_;
   Build build_;
@@ -77,9 +87,8 @@ class Particle {
   ir::Cell log_weight_;
   ir::Cell live_;
   ir::Cell outgrown_;
-  // What the weight has yet to be divided by.
-  ir::Cell divisor_;
-  bool divides_ = false;
+  // Of the outermost loop in which the log weight has not been read.
+  std::shared_ptr<LogProducts> products_;
   std::map<const llvm::Value*, int> views_;
 };
 
