@@ -16,6 +16,7 @@ namespace {
 
 // A step of an inner product is one instruction, and a loop around it would take longer than that.
 constexpr std::int64_t unrolled_products = 32;
+constexpr int plain_product_cost = 3;
 
 void require_array(const Term& term, const Span& span, std::optional<std::size_t> rank = std::nullopt) {
   require_numeric(term, span);
@@ -56,7 +57,8 @@ Value inner_product(Context& context, const Extent& extent, Type type, int cost,
   };
   Value total = context.builder.zero(machine_of(type, context.builder));
   const std::int64_t length = extent.size.constant().value_or(unrolled_products + 1);
-  if (type != Type::real || length > unrolled_products / cost) return update(context, total, {extent}, step, cost);
+  if (type != Type::real || length > unrolled_products || cost > plain_product_cost)
+    return update(context, total, {extent}, step, cost);
   for (std::int64_t k = 0; k < length; ++k) total = step(total, {context.builder.integer(k)});
   return total;
 }

@@ -1,6 +1,7 @@
 // Finds and makes the `mote.*` calls that stand for memory access and lane numbers until the end of the pipeline.
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "kernels/codegen/passes.hpp"
@@ -68,6 +69,13 @@ void emit_store(llvm::IRBuilderBase& builder, llvm::Value* pointer, llvm::Value*
   llvm::Type* stored = stored_type(value->getType());
   emit_call(builder, "mote.store.stored", stored, builder.getVoidTy(),
             {pointer, index, builder.CreateZExt(value, stored), predicate}, llvm::MemoryEffects::argMemOnly());
+}
+
+std::int64_t short_range(const llvm::Value* index) {
+  const auto* clamp = llvm::dyn_cast<llvm::IntrinsicInst>(index);
+  if (clamp == nullptr || clamp->getIntrinsicID() != llvm::Intrinsic::umin) return 0;
+  const auto* last = llvm::dyn_cast<llvm::ConstantInt>(clamp->getArgOperand(1));
+  return last != nullptr && last->getValue().ult(short_table) ? last->getSExtValue() + 1 : 0;
 }
 
 void replace(llvm::CallInst* call, llvm::Value* value) {

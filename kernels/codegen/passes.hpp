@@ -55,6 +55,9 @@ void emit_store(llvm::IRBuilderBase& builder, llvm::Value* pointer, llvm::Value*
                 llvm::Value* predicate);
 // The type that holds `type` in memory.
 llvm::Type* stored_type(llvm::Type* type);
+// The n for which `index` is clamped to [0, n), if that is at most `short_table`; and else 0.
+std::int64_t short_range(const llvm::Value* index);
+inline constexpr std::int64_t short_table = 32;
 void replace(llvm::CallInst* call, llvm::Value* value);
 
 // memoise.cpp

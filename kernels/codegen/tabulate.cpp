@@ -2,6 +2,7 @@
 //
 // A value is shared if it follows from constants, arguments, views and the counters of loops with constant bounds.
 // Where such a value is costly and meets other code, it is read from a table with a row for each value of its counters.
+// An index into a short array also serves as a counter, so log(sd[z]) is looked up even if z is random.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -29,9 +30,10 @@ constexpr int division_cost = 4;
 // In a loop, a table pays once it saves more than its own load. Outside, only math is worth a second function,
 // since the rest is hoisted out of the loop over particles.
 constexpr int worth_in_loops = 3;
+constexpr int worth_a_lookup = 5;
 
 struct Counter {
-  llvm::PHINode* phi;
+  llvm::Instruction* value;
   std::int64_t first;
   std::int64_t count;
   // The blocks that this one dominates see the counter within its bounds.
@@ -45,6 +47,8 @@ struct Shared {
   Counters counters;
   int cost = 0;
   bool has_math = false;
+  // Whether a counter is an index that may differ between lanes, which makes reading the table dearer.
+  bool looked_up = false;
 };
 
 std::optional<Counter> counter_of(llvm::Loop& loop) {
@@ -95,7 +99,7 @@ class Tabulator {
     const llvm::LoopInfo loops(dominators_);
     for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
       if (const auto counter = counter_of(*loop)) {
-        shared_[counter->phi] = {.counters = {static_cast<int>(counters_.size())}};
+        shared_[counter->value] = {.counters = {static_cast<int>(counters_.size())}};
         counters_.push_back(*counter);
       }
     }
@@ -142,18 +146,26 @@ class Tabulator {
     for (llvm::Value* operand : instruction.operands()) {
       if (llvm::isa<llvm::Constant>(operand)) continue;
       const auto found = shared_.find(operand);
-      if (found == shared_.end()) return;
+      if (found == shared_.end()) return count_if_short(instruction);
       const Shared& part = found->second;
       result.counters.append(part.counters);
       result.has_math |= part.has_math;
+      result.looked_up |= part.looked_up;
       if (!part.counters.empty()) result.cost = std::min(result.cost + part.cost, math_cost);
     }
     llvm::sort(result.counters);
     result.counters.erase(llvm::unique(result.counters), result.counters.end());
     const auto in_bounds = [&](int i) { return dominators_.dominates(counters_[i].body, instruction.getParent()); };
     if (rows_of(result.counters) > max_table_bytes / 8 || !llvm::all_of(result.counters, in_bounds)) return;
+    if (result.looked_up && (rows_of(result.counters) > short_table || instruction.getType()->isIntegerTy(1))) return;
     shared_[&instruction] = result;
     order_.push_back(&instruction);
+  }
+
+  void count_if_short(llvm::Instruction& index) {
+    if (short_range(&index) == 0 || !index.getType()->isIntegerTy(64)) return;
+    shared_[&index] = {.counters = {static_cast<int>(counters_.size())}, .looked_up = true};
+    counters_.push_back({&index, 0, short_range(&index), index.getParent()});
   }
 
   [[nodiscard]] std::int64_t rows_of(const Counters& counters) const {
@@ -165,7 +177,8 @@ class Tabulator {
   bool is_worth_a_table(llvm::Instruction* value) {
     const Shared& shared = shared_[value];
     if (!value->getType()->isIntegerTy() && !value->getType()->isFloatingPointTy()) return false;
-    if (!shared.has_math && (shared.counters.empty() || shared.cost < worth_in_loops)) return false;
+    const int worth = shared.looked_up ? worth_a_lookup : worth_in_loops;
+    if (!shared.has_math && (shared.counters.empty() || shared.cost < worth)) return false;
     return llvm::any_of(value->users(), [&](const llvm::User* user) { return !shared_.contains(user); });
   }
 
@@ -186,7 +199,7 @@ class Tabulator {
       const Counter& counter = counters_[i];
       llvm::Value* count = builder_.getInt64(counter.count);
       llvm::Value* step = i == counters.front() ? rest : builder_.CreateURem(rest, count);
-      copies[counter.phi] = builder_.CreateAdd(step, builder_.getInt64(counter.first));
+      copies[counter.value] = builder_.CreateAdd(step, builder_.getInt64(counter.first));
       if (i != counters.front()) rest = builder_.CreateUDiv(rest, count);
     }
     for (const Table& table : tables) {
@@ -226,7 +239,7 @@ class Tabulator {
     for (const int i : counters) {
       const Counter& counter = counters_[i];
       row = builder_.CreateAdd(builder_.CreateMul(row, builder_.getInt64(counter.count)),
-                               builder_.CreateSub(counter.phi, builder_.getInt64(counter.first)));
+                               builder_.CreateSub(counter.value, builder_.getInt64(counter.first)));
     }
     table.value->replaceAllUsesWith(emit_load(builder_, table.value->getType(), start_of(table), row, true));
   }

@@ -1,8 +1,10 @@
 // Maps each value that varies to one or more vectors. Control flow stays as it is, because all lanes share it.
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -146,10 +148,51 @@ class Widener {
     return builder_.CreateConstGEP1_32(element, builder_.CreateGEP(element, pointer, lowest), part * shape_.lanes);
   }
 
+  // Later particles use what follows in a column, but processors track few columns, and stop at masked loads.
+  void fetch_ahead(llvm::CallInst& access, llvm::Value* place, llvm::Type* element) {
+    constexpr int particles_ahead = 96;
+    const llvm::Value* array = llvm::getUnderlyingObject(access.getArgOperand(0));
+    if (!is_entry(*function_) || llvm::isa<llvm::AllocaInst>(array) || array == function_->getArg(workspace_parameter))
+      return;
+    if (place->getType()->isVectorTy()) place = builder_.CreateExtractElement(place, std::uint64_t{0});
+    builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {place->getType()},
+                             {builder_.CreateConstGEP1_32(element, place, particles_ahead), builder_.getInt32(0),
+                              builder_.getInt32(3), builder_.getInt32(1)});
+  }
+
+  // AVX-512 picks from two registers in one instruction, where a gather takes a cycle for each lane.
+  llvm::Value* look_up(llvm::CallInst& call, int part) {
+    const std::int64_t size = short_range(call.getArgOperand(1));
+    const unsigned bits = call.getType()->getScalarSizeInBits();
+    const int lanes = shape_.lanes;
+    if (size == 0 || size > 2 * std::int64_t{lanes} || bits * lanes != 512 || shape_.before_avx512 ||
+        !call.doesNotAccessMemory() || varying_.contains(call.getArgOperand(0))) {
+      return nullptr;
+    }
+    llvm::Type* words = wide_type(builder_.getIntNTy(bits), lanes);
+    const auto half = [&](int first) -> llvm::Value* {
+      if (first >= size) return llvm::Constant::getNullValue(words);
+      llvm::SmallVector<llvm::Constant*> present;
+      for (int lane = 0; lane < lanes; ++lane) present.push_back(builder_.getInt1(first + lane < size));
+      return builder_.CreateMaskedLoad(words, builder_.CreateConstGEP1_32(call.getType(), call.getArgOperand(0), first),
+                                       llvm::Align(bits / 8), llvm::ConstantVector::get(present),
+                                       llvm::Constant::getNullValue(words));
+    };
+    auto& halves = tables_[&call];
+    if (part == 0) halves = {half(0), half(lanes)};
+    const llvm::Intrinsic::ID permute =
+        bits == 64 ? llvm::Intrinsic::x86_avx512_vpermi2var_q_512 : llvm::Intrinsic::x86_avx512_vpermi2var_d_512;
+    llvm::Value* index = builder_.CreateTrunc(vector(call.getArgOperand(1), part), words);
+    return builder_.CreateBitCast(builder_.CreateIntrinsic(permute, {}, {halves[0], index, halves[1]}),
+                                  wide_type(call.getType(), lanes));
+  }
+
   llvm::Value* load(llvm::CallInst& call, int part) {
     llvm::Type* type = wide_type(call.getType(), shape_.lanes);
     const llvm::Align alignment = call.getDataLayout().getABITypeAlign(call.getType());
+    if (llvm::Value* found = look_up(call, part)) return found;
     llvm::Value* from = address(call, call.getType(), part);
+    if (!call.doesNotAccessMemory()) fetch_ahead(call, from, call.getType());
     if (from->getType()->isVectorTy()) return builder_.CreateMaskedGather(type, from, alignment);
     return builder_.CreateAlignedLoad(type, from, alignment);
   }
@@ -158,6 +201,7 @@ class Widener {
     llvm::Type* element = call.getArgOperand(2)->getType();
     const llvm::Align alignment = call.getDataLayout().getABITypeAlign(element);
     llvm::Value* into = address(call, element, part);
+    if (call.getArgOperand(3) == builder_.getTrue()) fetch_ahead(call, into, element);
     llvm::Value* value = vector(call.getArgOperand(2), part);
     llvm::Value* mask = vector(call.getArgOperand(3), part);
     if (into->getType()->isVectorTy()) return builder_.CreateMaskedScatter(value, into, alignment, mask);
@@ -196,6 +240,7 @@ class Widener {
   llvm::DenseMap<llvm::Value*, Vectors> wide_;
   llvm::DenseMap<llvm::Value*, llvm::Value*> splats_;
   llvm::DenseMap<llvm::Value*, llvm::Value*> lowest_;
+  llvm::DenseMap<llvm::Value*, Vectors> tables_;
 };
 
 // The function on one vector of each parameter.

@@ -93,6 +93,9 @@ void Expander::rewrite(llvm::Instruction& instruction) {
   if (is_site(operation)) return expand_site(instruction, operation);
   if (operation == Operation::def) return bind(&instruction, translate(instruction.getOperand(2)));
   if (operation == Operation::test) return bind(&instruction, translate(instruction.getOperand(1)));
+  // A part that is assumed to hold drops out, which shows the bounds of a nested loop.
+  if (is_conjunction(&instruction) && instruction.getType()->isIntegerTy(1))
+    return bind(&instruction, Bool(translate(instruction.getOperand(0))) && Bool(translate(instruction.getOperand(1))));
   if (operation == Operation::table) return bind(&instruction, particle.table(ir::id_of(&instruction)));
   if (operation == Operation::get) {
     const ir::Table* table = particle.table_of(translate(instruction.getOperand(0)));
