@@ -41,6 +41,25 @@ Real nested_sums(Builder& builder, Int place, Value in, Int offset) {
 
 Value shared_sums(Builder& builder, Int place, Value in) { return nested_sums(builder, place, in, 0); }
 
+TEST_P(SharedWork, LooksUpFunctionsOfAnIndexThatDiffersBetweenLanes) {
+  std::vector<double> wide(40);
+  for (std::size_t i = 0; i < wide.size(); ++i) wide[i] = 2 + static_cast<double>(i * i);
+  const std::vector<float> narrow(wide.begin(), wide.end());
+  for (const std::int64_t size : {3, 16, 17, 32, 33}) {
+    const auto formula = [size](Builder& builder, Int place, Value in) -> Value {
+      const Real x(ir::get(ir::new_view(in, builder.real_type(), size), builder.real_type(), place ^ 5));
+      return to_double(x + log(x));
+    };
+    const std::vector<double> doubles = run<double>(64, formula, wide);
+    const std::vector<double> floats = run<double>(64, formula, narrow, Precision::f32);
+    for (std::int64_t place = 0; place < 64; ++place) {
+      const double x = wide[std::min(place ^ 5, size - 1)];
+      ASSERT_NEAR(doubles[place], x + std::log(x), 1e-12) << size << " " << place;
+      ASSERT_NEAR(floats[place], x + std::log(x), 1e-3) << size << " " << place;
+    }
+  }
+}
+
 TEST_P(SharedWork, GivesTheBitsThatEachParticleWouldCompute) {
   const auto unshared = [](Builder& builder, Int place, Value in) {
     return nested_sums(builder, place, in, place >> 40);
