@@ -54,7 +54,7 @@ ir::LowerOptions lower_options(std::shared_ptr<const Dataset> dataset, const Run
           .max_iterations = options.max_iterations};
 }
 
-std::shared_ptr<const ir::Program> lower(const Model& model, const ir::LowerOptions& options) {
+std::shared_ptr<ir::Program> lower(const Model& model, const ir::LowerOptions& options) {
   return std::make_shared<ir::Program>(ir::lower(model.parsed().file, options));
 }
 

@@ -19,7 +19,7 @@ std::shared_ptr<const Dataset> bind_data(const Model& model, const Data& data);
 // The same, or null if there is no data and the model needs some.
 std::shared_ptr<const Dataset> bind_data_if_any(const Model& model, const Data& data);
 ir::LowerOptions lower_options(std::shared_ptr<const Dataset> dataset, const RunOptions& options);
-std::shared_ptr<const ir::Program> lower(const Model& model, const ir::LowerOptions& options);
+std::shared_ptr<ir::Program> lower(const Model& model, const ir::LowerOptions& options);
 
 }  // namespace api
 }  // namespace mote

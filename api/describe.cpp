@@ -38,11 +38,27 @@ void describe_reported(Result& result, const ir::Program& program) {
   }
 }
 
+// A prediction has the dimensions of its data, and what a filter made of it at the time is of no use.
+void describe_predictions(Result& result) {
+  for (const std::string_view prefix : {predicted_prefix, log_likelihood_prefix}) {
+    std::erase_if(result.filtered, [&](const Summary& summary) { return summary.name.starts_with(prefix); });
+    for (const DataArray& array : result.observed_data) {
+      const auto found = result.dimensions.find(std::string(prefix) + array.name);
+      if (found == result.dimensions.end()) continue;
+      const std::size_t rank = found->second.size();
+      found->second = result.dimensions[array.name];
+      found->second.resize(rank);
+    }
+  }
+}
+
 }  // namespace
+
+std::string hash_of(const Source& source) { return fmt::format("{:016x}", llvm::xxh3_64bits(source.text())); }
 
 void describe_inputs(Result& result, const ir::Program& program, const Source& source) {
   const Dataset& dataset = *program.dataset;
-  result.model_hash = fmt::format("{:016x}", llvm::xxh3_64bits(source.text()));
+  result.model_hash = hash_of(source);
   result.precision = program.precision;
   result.defaults_used = dataset.defaults_used;
   result.ignored_columns = dataset.ignored_columns;
@@ -50,6 +66,7 @@ void describe_inputs(Result& result, const ir::Program& program, const Source& s
   result.warnings.insert(result.warnings.begin(), dataset.warnings.begin(), dataset.warnings.end());
   describe_observed(result, program);
   describe_reported(result, program);
+  describe_predictions(result);
 }
 
 }  // namespace mote::api

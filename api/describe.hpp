@@ -9,4 +9,6 @@ namespace mote::api {
 
 void describe_inputs(Result& result, const ir::Program& program, const Source& source);
 
+std::string hash_of(const Source& source);
+
 }  // namespace mote::api

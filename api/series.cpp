@@ -79,8 +79,11 @@ std::optional<Choice> series_method(const std::shared_ptr<const ir::Program>& pr
 }
 
 Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const Choice& choice,
-                  const RunOptions& options) {
+                  const RunOptions& options, const inference::Census& census) {
   ir::require_proper(*program, "a particle filter");
+  if (census && choice.method != Method::filter) {
+    throw Error("smc2 and pmmh have no weighted particles to write; --output writes their equally weighted draws");
+  }
   RunOptions settled = options;
   settled.method = choice.method;
   Stopwatch stopwatch;
@@ -88,7 +91,8 @@ Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::De
   const double first = stopwatch.lap();
   const double loaded = stepper.seconds();
   const auto nested = choice.method == Method::smc2 ? inference::smc2 : inference::pmmh;
-  Result result = (choice.method == Method::filter ? inference::filter : nested)(stepper, settled);
+  Result result =
+      choice.method == Method::filter ? inference::filter(stepper, settled, census) : nested(stepper, settled);
   const double later = stepper.seconds() - loaded;
   result.reason = choice.reason;
   result.seconds = {first + later, stopwatch.lap() - later};

@@ -27,11 +27,12 @@ bool only_conditions(const Result& result) {
 
 class StaticRun {
  public:
-  StaticRun(std::shared_ptr<const ir::Program> program, kernels::Device& device)
-      : program_(std::move(program)), device_(device) {}
+  StaticRun(std::shared_ptr<const ir::Program> program, kernels::Device& device, const inference::Census& census)
+      : program_(std::move(program)), device_(device), census_(census) {}
 
   Result run(const RunOptions& options) {
     Result result = choose(options);
+    if (census_ && result.method == Method::importance) take_census(*simulation_, device_, result, options, census_);
     result.seconds = {seconds_.compile, seconds_.sample + stopwatch_.lap()};
     return result;
   }
@@ -80,7 +81,7 @@ class StaticRun {
   Result temper(const RunOptions& options, const std::string& reason) {
     std::optional<kernels::Mover> mover;
     compile(mover);
-    Result result = inference::temper(*mover, device_, options);
+    Result result = inference::temper(*mover, device_, options, census_);
     if (!reason.empty()) result.reason = fmt::format("{}; {}", reason, result.reason);
     return result;
   }
@@ -90,6 +91,7 @@ class StaticRun {
 
   std::shared_ptr<const ir::Program> program_;
   kernels::Device& device_;
+  const inference::Census& census_;
   std::optional<kernels::Simulation> simulation_;
   Stopwatch stopwatch_;
   Result::Seconds seconds_;
@@ -97,9 +99,9 @@ class StaticRun {
 
 }  // namespace
 
-Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device,
-                  const RunOptions& options) {
-  return StaticRun(program, device).run(options);
+Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const RunOptions& options,
+                  const inference::Census& census) {
+  return StaticRun(program, device, census).run(options);
 }
 
 }  // namespace mote::api

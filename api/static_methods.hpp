@@ -3,6 +3,7 @@
 
 #include <mote/model.hpp>
 
+#include "inference/census.hpp"
 #include "ir/program.hpp"
 
 namespace mote::kernels {
@@ -13,7 +14,7 @@ namespace mote::api {
 
 // Importance sampling or tempering, or for `automatic` the first if it is enough and else the second.
 // `options.seed` is set. The result's `seconds` count from this call.
-Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device,
-                  const RunOptions& options);
+Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const RunOptions& options,
+                  const inference::Census& census);
 
 }  // namespace mote::api

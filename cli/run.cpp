@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <memory>
+#include <mote/job.hpp>
 #include <mote/output.hpp>
-#include <optional>
 
 #include "cli/inputs.hpp"
 #include "cli/options.hpp"
@@ -17,29 +17,33 @@ struct RunSettings {
   RunOptions options;
   bool json = false;
   bool stream = false;
-  std::optional<std::string> output;
+  Outputs outputs;
 };
 
-Result run_at_terminal(const Model& model, const Data& data, RunOptions options) {
+Result run_at_terminal(const Model& model, const Data& data, RunOptions options, const Outputs& outputs) {
   const Terminal terminal(options);
-  return run(model, data, options);
+  return run(model, data, options, outputs);
 }
 
 Outcome perform(RunSettings settings) {
   settings.options.given = settings.inputs.given;
   const Model model = settings.inputs.model();
   if (settings.stream) {
-    if (settings.output) throw Error("--stream keeps no draws for --output to write");
+    const Outputs& outputs = settings.outputs;
+    if (outputs.draws || outputs.weighted || outputs.report || outputs.predict)
+      throw Error("--stream keeps no draws for --output, --weighted, --report or --predict");
     Filter filter(model, settings.inputs.data(), settings.options);
     return follow_stream(filter, !settings.options.seed);
   }
-  if (settings.output) check_draws_path(*settings.output);
-  const Result result = run_at_terminal(model, settings.inputs.data(), settings.options);
-  if (settings.output) write_draws(result, *settings.output);
+  const Result result = run_at_terminal(model, settings.inputs.data(), settings.options, settings.outputs);
   Outcome outcome{.text = settings.json ? to_json(result) : to_table(result),
                   .status = result.reliable ? Status::done : Status::unreliable};
   for (const Diagnostic& warning : result.warnings) outcome.warnings.push_back(warning.render());
   return outcome;
+}
+
+Option file_option(std::string name, std::optional<std::filesystem::path>& path, std::string help) {
+  return {std::move(name), "FILE", std::move(help), [&path](const std::string& text) { path = text; }};
 }
 
 }  // namespace
@@ -77,8 +81,11 @@ Command run_command() {
           max_iterations_option(options.max_iterations),
           count_option("--draws", options.draws, 1,
                        fmt::format("Equally weighted draws to keep (default: {})", options.draws)),
-          {"--output", "FILE", "Write the draws as .csv, .json or ArviZ's .nc",
-           [&output = settings->output](const std::string& text) { output = text; }},
+          file_option("--output", settings->outputs.draws, "Write the draws as .csv, .json or ArviZ's .nc"),
+          file_option("--weighted", settings->outputs.weighted, "Write every particle with its log weight as .csv"),
+          file_option("--report", settings->outputs.report, "Write one .html page of plots and diagnostics"),
+          flag_option("--predict", settings->outputs.predict,
+                      "Add replicated data and pointwise log likelihoods to the draws"),
           flag_option("--stream", settings->stream, "Filter rows from standard input, one line of JSON for each"),
           json_option(settings->json),
       }),

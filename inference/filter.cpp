@@ -63,7 +63,7 @@ class Pass {
                 .pareto_k = -kernels::unbounded} {}
 
   // Throws for a fault. If every particle dies, `extinction` is set and the result is empty.
-  Result run() {
+  Result run(const Census& census) {
     while (!run_forwards()) continue;
     const kernels::Island island = filtering_->current().island();
     steps = filtering_->steps();
@@ -77,6 +77,7 @@ class Pass {
     result_.ess = island.ess;
     collapsed = stepper_.structure().random && has_collapsed(island.least_ess, result_.particles);
     summarise_results();
+    if (census) take_census(filtering_->swarm(), filtering_->current(), census);
     if (collapsed) blame_collapse(island);
     filtering_.reset();
     if (!recorded_.empty()) smooth_records();
@@ -101,9 +102,11 @@ class Pass {
         filtering_.emplace(stepper_, Swarm::Shape{1, result_.particles}, result_.seed, options_.ess_threshold);
     filtered_.clear();
     recorded_.clear();
+    result_.weighings.clear();
     const bool records = stepper_.footprint().records > 0;
     while (!filtering.halted()) {
-      filtering.advance(records ? 1 : steps_between_waits, options_);
+      filtering.advance(records || result_.device == DeviceKind::cpu ? 1 : steps_between_waits, options_);
+      result_.weighings.push_back({filtering.steps(), filtering.current().island().ess});
       if (options_.progress)
         options_.progress({Method::filter, fmt::format("{} particles, step {}", result_.particles, filtering.steps())});
       if (records && filtering.current().island().ess > 0) note_records(filtering);
@@ -242,13 +245,13 @@ std::int64_t affordable(const Stepper& stepper, std::int64_t bytes) {
   return bytes / ((2 * (footprint.columns + footprint.records + 2) + footprint.results) * std::int64_t{sizeof(double)});
 }
 
-Result filter_until_precise(Stepper& stepper, const RunOptions& options) {
+Result filter_until_precise(Stepper& stepper, const RunOptions& options, const Census& census) {
   constexpr std::int64_t fewest = 100;
   // More particles seldom mend a collapse that this many could not.
   constexpr std::int64_t hopeless_count = 1'000'000;
   for (std::int64_t particles = std::clamp(affordable(stepper, default_memory), fewest, first_default_count);;) {
     Pass pass(stepper, particles, options);
-    Result result = pass.run();
+    Result result = pass.run(census);
     const bool lost = pass.extinction || pass.collapsed;
     const std::int64_t cap = std::min({lost ? hopeless_count : default_filter_cap, default_filter_work / pass.steps,
                                        affordable(stepper, default_memory)});
@@ -342,11 +345,11 @@ Diagnostic forgetting_warning(const kernels::Structure& structure) {
           .notes = {structure.parameters > 0 ? "use --method smc2, or take more particles" : "take more particles"}};
 }
 
-Result filter(Stepper& stepper, const RunOptions& options) {
+Result filter(Stepper& stepper, const RunOptions& options, const Census& census) {
   check_counts(options);
-  if (options.particles == 0 && stepper.structure().random) return filter_until_precise(stepper, options);
+  if (options.particles == 0 && stepper.structure().random) return filter_until_precise(stepper, options, census);
   Pass pass(stepper, std::max<std::int64_t>(options.particles, 1), options);
-  Result result = pass.run();
+  Result result = pass.run(census);
   if (pass.extinction) throw Error(*pass.extinction);
   return result;
 }

@@ -5,6 +5,7 @@
 #include <mote/options.hpp>
 #include <mote/result.hpp>
 
+#include "inference/census.hpp"
 #include "kernels/swarm.hpp"
 
 namespace mote::inference {
@@ -53,6 +54,6 @@ bool has_forgotten(const kernels::Structure& structure, double variance);
 Diagnostic forgetting_warning(const kernels::Structure& structure);
 
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
-Result filter(kernels::Stepper& stepper, const RunOptions& options);
+Result filter(kernels::Stepper& stepper, const RunOptions& options, const Census& census = {});
 
 }  // namespace mote::inference

@@ -85,7 +85,7 @@ class Tempering {
     most_ = std::min(most_, default_tempered_cap);
   }
 
-  Result run() {
+  Result run(const Census& census) {
     const bool chosen = options_.particles == 0;
     std::int64_t count = std::min(least_default_count, most_);
     if (chosen || can_fit()) count = std::max(count, run_pilot());
@@ -99,7 +99,7 @@ class Tempering {
         base_.reset();
         continue;
       }
-      Result result = result_of(bridge, ensemble);
+      Result result = result_of(bridge, ensemble, census);
       const double missing = chosen ? std::max(shortfall_of(result),
                                                bridge.evidence_variance / (wanted_lineage_error * wanted_lineage_error))
                                     : 0;
@@ -195,7 +195,7 @@ class Tempering {
     return std::min(Device::padded(std::llround(std::min({wanted, allowed, static_cast<double>(most_)}))), most_);
   }
 
-  Result result_of(const Bridge& bridge, Ensemble& ensemble) const {
+  Result result_of(const Bridge& bridge, Ensemble& ensemble, const Census& census) const {
     Result result{.method = Method::temper,
                   .reason = fmt::format("{} stage{} from {}", bridge.stages, bridge.stages == 1 ? "" : "s",
                                         base_ ? "a Student t fitted by a pilot run" : "the prior"),
@@ -205,9 +205,16 @@ class Tempering {
                   .seed = options_.seed.value_or(0)};
     const std::int64_t draws = draws_to_take(options_, std::ssize(mover_.columns()));
     warn_of_fewer_draws(result, options_, std::ssize(mover_.columns()), draws);
-    describe_posterior(result, bridge, ensemble.report(), mover_.columns(), std::min(draws, options_.draws));
+    const Rows rows = ensemble.report();
+    result.weighings = bridge.weighings;
+    describe_posterior(result, bridge, rows, mover_.columns(), std::min(draws, options_.draws));
     if (!geometry_.has_evidence)
       result.log_evidence = result.log_evidence_se = std::numeric_limits<double>::quiet_NaN();
+    if (!census) return result;
+    census.begin(mover_.columns());
+    census.add(std::vector(rows.count, geometry_.has_evidence ? result.log_evidence : 0), rows.values);
+    if (rows.count < result.particles)
+      warn(result, fmt::format("there is room to write only {} of the {} particles", rows.count, result.particles));
     return result;
   }
 
@@ -222,11 +229,11 @@ class Tempering {
 
 }  // namespace
 
-Result temper(kernels::Mover& mover, Device& device, const RunOptions& options) {
+Result temper(kernels::Mover& mover, Device& device, const RunOptions& options, const Census& census) {
   check_counts(options);
   for (;;) {
     try {
-      return Tempering(mover, device, options).run();
+      return Tempering(mover, device, options).run(census);
     } catch (const Outgrown&) {
       continue;
     }

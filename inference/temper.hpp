@@ -6,6 +6,8 @@
 #include <mote/options.hpp>
 #include <mote/result.hpp>
 
+#include "inference/census.hpp"
+
 namespace mote::kernels {
 class Device;
 class Mover;
@@ -17,6 +19,6 @@ namespace mote::inference {
 inline constexpr std::int64_t default_tempered_cap = std::int64_t{1} << 20;
 
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
-Result temper(kernels::Mover& mover, kernels::Device& device, const RunOptions& options);
+Result temper(kernels::Mover& mover, kernels::Device& device, const RunOptions& options, const Census& census = {});
 
 }  // namespace mote::inference

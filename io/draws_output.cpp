@@ -1,11 +1,10 @@
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <cmath>
 #include <mote/output.hpp>
 #include <span>
 
-#include "diagnostics/wording.hpp"
+#include "io/csv_output.hpp"
 #include "io/files.hpp"
 #include "io/grids.hpp"
 #include "io/json_text.hpp"
@@ -19,26 +18,13 @@ namespace {
 using io::AtomicFile;
 using io::JsonObject;
 
-std::string csv_text(std::string text) {
-  // A spreadsheet would run a cell that starts like a formula.
-  if (text.find_first_of("=+-@\t\r") == 0) text = '\'' + text;
-  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(cell.data(), cell.size(), text.data(), text.size());
-  return cell;
-}
-
-// The run's identity is in columns, not comments, so that every CSV reader takes the file as it is.
 void write_csv(const Result& result, std::size_t draws, AtomicFile& file) {
-  for (const Summary& variable : result.variables) file.write(csv_text(variable.name) + ',');
-  file.write("seed__,model_hash__,version__\n");
-  const std::string identity = fmt::format("{},{},{}\n", result.seed, csv_text(result.model_hash), MOTE_VERSION);
+  std::vector<std::string> names;
+  for (const Summary& variable : result.variables) names.push_back(variable.name);
+  io::CsvWriter writer(file, names, result.seed, result.model_hash);
   for (std::size_t draw = 0; draw < draws; ++draw) {
-    std::string row;
-    for (const Summary& variable : result.variables) {
-      if (!std::isnan(variable.draws[draw])) row += number_text(variable.draws[draw]);
-      row += ',';
-    }
-    file.write(row + identity);
+    for (const Summary& variable : result.variables) writer.cell(variable.draws[draw]);
+    writer.end_row();
   }
 }
 

@@ -138,14 +138,32 @@ class Group {
   std::vector<std::pair<Axis, int>> shared_;
 };
 
-void write_posterior(const NetCdfFile& file, const Result& result, std::size_t draws) {
-  Group group(file, "posterior", result);
+using Grids = std::vector<Grid<const Summary*>>;
+
+// Takes out the arrays whose names have the prefix, and drops it.
+Grids extract(Grids& grids, std::string_view prefix) {
+  const auto taken =
+      std::ranges::stable_partition(grids, [&](const auto& grid) { return !grid.name.starts_with(prefix); });
+  Grids found(std::make_move_iterator(taken.begin()), std::make_move_iterator(taken.end()));
+  grids.erase(taken.begin(), taken.end());
+  for (auto& grid : found) grid.name.erase(0, prefix.size());
+  return found;
+}
+
+// ArviZ counts every cell of a log likelihood as an observation, so an array with gaps becomes a list.
+void close_gaps(Grid<const Summary*>& grid) {
+  if (std::erase(grid.cells, nullptr) == 0) return;
+  grid.axes = {Axis{}};
+  for (const Summary* cell : grid.cells) grid.axes[0].labels.push_back(cell->name.substr(log_likelihood_prefix.size()));
+}
+
+void write_group(const NetCdfFile& file, const char* name, Grids grids, const Result& result, std::size_t draws) {
+  Group group(file, name, result);
   Axis draw_axis{"draw", std::vector<std::int64_t>(draws)};
   std::iota(draw_axis.indices.begin(), draw_axis.indices.end(), 0);
   const std::vector<int> leading{group.dimension({"chain", {0}}, ""), group.dimension(draw_axis, "")};
 
   // Variables get their names before any dimension can take one.
-  std::vector<Grid<const Summary*>> grids = reported_grids(result);
   for (auto& grid : grids) grid.name = group.claim(grid.name);
   for (const auto& grid : grids) {
     const std::size_t width = grid.cells.size();
@@ -175,7 +193,13 @@ void write_netcdf(const Result& result, std::size_t draws, AtomicFile& file) {
   static std::mutex library_lock;
   const std::scoped_lock lock(library_lock);
   NetCdfFile netcdf(file);
-  write_posterior(netcdf, result, draws);
+  Grids grids = reported_grids(result);
+  Grids predicted = extract(grids, predicted_prefix);
+  Grids likelihoods = extract(grids, log_likelihood_prefix);
+  std::ranges::for_each(likelihoods, close_gaps);
+  write_group(netcdf, "posterior", std::move(grids), result, draws);
+  if (!predicted.empty()) write_group(netcdf, "posterior_predictive", std::move(predicted), result, draws);
+  if (!likelihoods.empty()) write_group(netcdf, "log_likelihood", std::move(likelihoods), result, draws);
   if (!result.observed_data.empty()) write_observed(netcdf, result);
   netcdf.close();
 }

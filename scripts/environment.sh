@@ -10,6 +10,7 @@ export PATH=$PATH:/usr/local/cuda/bin:$tools/bin
 export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
 has() { command -v "$1" >/dev/null; }
+has_arviz() { compgen -G "$tools/lib/*/site-packages/arviz" >/dev/null; }
 
 fail() {
   echo "${0##*/}: $*" >&2

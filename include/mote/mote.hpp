@@ -5,6 +5,7 @@
 #include <mote/data.hpp>
 #include <mote/error.hpp>
 #include <mote/filter.hpp>
+#include <mote/job.hpp>
 #include <mote/model.hpp>
 #include <mote/output.hpp>
 #include <mote/query.hpp>

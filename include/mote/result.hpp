@@ -29,6 +29,16 @@ struct Summary {
   std::vector<double> draws;
 };
 
+// With Outputs::predict, these lead the names of an observation's replica and of its log likelihood.
+inline constexpr std::string_view predicted_prefix = "predicted:";
+inline constexpr std::string_view log_likelihood_prefix = "log_likelihood:";
+
+// The effective sample size that a step or a stage left, before any resampling.
+struct Weighing {
+  std::int64_t step = 0;
+  double ess = 0;
+};
+
 struct Result {
   Method method = Method::importance;
   // Why the method was chosen, if it was.
@@ -50,6 +60,9 @@ struct Result {
   std::vector<Summary> filtered;
   // For `smc2` and `pmmh`, the particles of each filter that scores the parameters.
   std::int64_t inner_particles = 0;
+  std::vector<Weighing> weighings;
+  // The steps at the end of the series that lie past the data.
+  std::int64_t forecast = 0;
 
   std::int64_t observed_values = 0;
   std::int64_t missing_values = 0;

@@ -119,6 +119,7 @@ class Pass {
       const double rise = part < most_parts ? next_rise(1 - power) : 1 - power;
       power = rise == 1 - power ? 1 : power + rise;
       log_weights_ = raised(rise);
+      if (part == 1) sample_.weighings.push_back({sample_.steps, exponentiated(log_weights_).ess});
       if (power == 1 && !last && part < most_parts) break;
       resample();
       if (!rejuvenate(power)) return false;
@@ -228,6 +229,7 @@ class Pass {
 
 Result result_of(kernels::Stepper& stepper, const ParameterSample& sample, const RunOptions& options) {
   Result result = result_from(sample, stepper, options);
+  result.weighings = sample.weighings;
   report_candidates(stepper, sample.candidates, sample.clans, sample.steps, options, result);
   judge_faults(sample.moves, result);
   const auto distrust = [&](std::string message) {

@@ -23,6 +23,7 @@ struct ParameterSample {
   double log_evidence_se = 0;
   double ess = 0;
   double least_ess = kernels::unbounded;
+  std::vector<Weighing> weighings;
   MoveCounts moves;
   // Whether some round of moves left the candidates much where they were.
   bool stalled = false;

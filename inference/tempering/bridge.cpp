@@ -38,13 +38,16 @@ std::vector<std::int64_t> reweigh(Bridge& bridge, double rise, std::uint64_t see
   std::vector<kernels::Strand> strands(count);
   std::vector<double> shares(count);
   double total = 0;
+  double squares = 0;
   for (std::int64_t i = 0; i < count; ++i) {
     strands[i].reference = 0;
     strands[i].chosen = i;
     strands[i].weight = lives(bridge.log_ratios[i]) ? std::exp(rise * (bridge.log_ratios[i] - top)) : 0;
     shares[bridge.lineages[i]] += strands[i].weight;
     total += strands[i].weight;
+    squares += strands[i].weight * strands[i].weight;
   }
+  bridge.weighings.push_back({bridge.stages + 1, total * total / squares});
   bridge.log_evidence += rise * top + std::log(total / static_cast<double>(count));
   bridge.evidence_variance = 0;
   for (const double share : shares)

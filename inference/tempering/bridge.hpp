@@ -4,6 +4,8 @@
 // measures all that resampling and imperfect moves have cost (Chan and Lai, 2013).
 #pragma once
 
+#include <mote/result.hpp>
+
 #include "inference/tempering/rejuvenation.hpp"
 
 namespace mote::inference {
@@ -18,6 +20,7 @@ struct Bridge {
   double evidence_variance = 0;
   std::vector<double> log_ratios;
   std::vector<std::int64_t> lineages;
+  std::vector<Weighing> weighings;
   // Of the latest stage.
   Mixing mixing;
 

@@ -1,6 +1,10 @@
 #include "kernels/expand/forward.hpp"
 
+#include <llvm/IR/BasicBlock.h>
+
 #include <algorithm>
+
+#include "ir/predictions.hpp"
 
 namespace mote::kernels {
 namespace {
@@ -146,8 +150,33 @@ Forward::Destination Forward::destination(const Place& place, Int slot) {
   return {columns_.values, (family.first_column + column_of(family, slot)) * columns_.stride + columns_.place};
 }
 
+// The replica has a stream of its own: a kernel that reads its draws from elsewhere would else reuse their bits.
+void Forward::predict(const ir::SiteCall& call) {
+  const auto* record = llvm::cast<llvm::Instruction>(plan.flow()[plan.event_of(call.id)->node].value);
+  const ir::SiteCall seen =
+      decode_site(plan.program(), record->getPrevNode(), [&](llvm::Value* value) { return translate(value); });
+  keep({call.id, call.indices}, builder.real(log_density(seen.law, seen.outcome), Machine::f64));
+  const std::int64_t size = replica_size(seen);
+  if (size == 0) return;
+
+  const Int key = random_.bits();
+  ir::Random random(key, random_.bits(), builder.integer(0));
+  const ir::Var<Bool> drawable(builder, true);
+  draw_limits(seen.law, [&](const ir::Requirement& limit) { drawable.set(*drawable && limit.holds); });
+  builder.masked(*drawable, [&] {
+    const ir::Outcome replica = ir::draw(seen.law, random);
+    for (int k = 0; k < size; ++k) {
+      Place place{call.id + 1 + k, call.indices};
+      if (std::holds_alternative<ir::Vector>(replica)) place.indices.push_back(builder.integer(k));
+      keep(place, builder.real(scalar_of(replica, k), Machine::f64));
+    }
+  });
+}
+
 void Forward::record(const ir::SiteCall& call) {
-  const Family& family = plan.families()[plan.family_of(call.id)];
+  const ir::Prediction prediction = prediction_of(site_of(call));
+  if (prediction == ir::Prediction::log_likelihood) predict(call);
+  if (prediction != ir::Prediction::none) return;
   const Place place{call.id, call.indices};
   Real value(call.value);
   if (call.value.type() == Machine::i1 || call.value.type() == Machine::i64) {
@@ -155,10 +184,15 @@ void Forward::record(const ir::SiteCall& call) {
   } else if (plan.intervals().visits(*plan.event_of(call.id)).value.maybe_nan) {
     particle.require(!is_nan(value), place, "the reported value `{address}` is nan");
   }
+  keep(place, value);
+}
+
+void Forward::keep(const Place& place, Real value) {
+  const Family& family = plan.families()[plan.family_of(place.site)];
   const Int slot = particle.slot_of(place);
   if (family.columns() == 0) return;
   const auto [values, index] = destination(place, slot);
-  if (plan.may_repeat(call.id) && !always_filled(plan, family)) {
+  if (plan.may_repeat(place.site) && !always_filled(plan, family)) {
     const Real earlier(load(values, Machine::f64, index));
     particle.require(is_nan(earlier) || earlier == value, place,
                      "`{address}` is reported twice, as {} and as {}; give one another name", {earlier, value});

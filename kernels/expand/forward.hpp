@@ -56,6 +56,9 @@ class Forward : public Expander {
 
  private:
   ir::Outcome draw_unguided(const ir::SiteCall& call);
+  // Fills all the records that ir/predictions.hpp puts after an observation, from the first of them.
+  void predict(const ir::SiteCall& call);
+  void keep(const Place& place, ir::Real value);
 
   ir::Random& random_;
   const Proposals& proposals_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/addresses.hpp"
+#include "ir/predictions.hpp"
 
 namespace mote::kernels {
 namespace {
@@ -164,6 +165,7 @@ void Plan::grow(int family, std::span<const std::int64_t> indices) {
 
 bool Plan::is_random() const {
   return std::ranges::any_of(flow_->events, [&](const analysis::Event& event) {
+    if (prediction_of(*event.site) == ir::Prediction::replica) return true;
     return event.draws() && (!event.deterministic() || event.site->proposal) && intervals_.visits(event).reached;
   });
 }
