@@ -17,19 +17,22 @@ namespace {
 
 using kernels::Device;
 
-constexpr Effort pilot_effort{.distance = 0.6, .most_moves = 8};
-constexpr Effort stage_effort{.distance = 0.75, .most_moves = 16};
-constexpr Effort last_effort{.distance = 0.9, .most_moves = 64};
+constexpr Efforts pilot_efforts{.on_the_way = {.distance = 0.6, .most_moves = 4, .most_steps = 24},
+                                .at_the_end = {.distance = 0.85, .most_moves = 12, .most_steps = 128}};
+constexpr Efforts full_efforts{.on_the_way = {.distance = 0.75, .most_moves = 16, .most_steps = 96},
+                               .at_the_end = {.distance = 0.9, .most_moves = 48, .most_steps = 256}};
 
 constexpr std::int64_t least_pilot = 512;
 constexpr std::int64_t pilot_per_dimension = 3;
 constexpr int most_settling_stages = 40;
+constexpr double tolerable_divergence = 0.003;
+constexpr int most_halvings = 6;
 
 constexpr std::int64_t least_default_count = 4096;
 // What one stage adds to the relative variance of the evidence, times the count, with a margin.
 constexpr double variance_per_stage = 1.4;
 // Without an evidence to report, this much error in it still leaves enough lineages to judge the other errors.
-constexpr double wanted_lineage_error = 0.12;
+constexpr double wanted_lineage_error = 0.15;
 // The default count grows no further once particles times runs of the model times its size would pass this.
 constexpr double work_budget = 5e10;
 constexpr double least_model_size = 50;
@@ -93,23 +96,32 @@ class Tempering {
     for (;;) {
       Ensemble ensemble(mover_, device_, options_, count, ensembles_++);
       Bridge bridge = start(ensemble);
-      if (!cross(bridge, ensemble, stage_effort, fmt::format("{} particles", count))) {
+      if (!cross(bridge, ensemble, full_efforts, fmt::format("{} particles", count))) {
         if (!base_ && (!chosen || count >= most_)) throw ensemble.extinction();
         if (!base_) count = std::min(count * growth_after_extinction, most_);
         base_.reset();
         continue;
       }
+      if (base_ && diverges(bridge) && !geometry_.improper) {
+        base_.reset();
+        if (chosen) count = std::max(count, count_from_prior_);
+        continue;
+      }
+      const double lineage_shortfall =
+          chosen ? bridge.evidence_variance / (wanted_lineage_error * wanted_lineage_error) : 0;
+      if (geometry_.improper && !wanders_ && lineage_shortfall <= 1) enter_necks(bridge, ensemble);
       Result result = result_of(bridge, ensemble, census);
-      const double missing = chosen ? std::max(shortfall_of(result),
-                                               bridge.evidence_variance / (wanted_lineage_error * wanted_lineage_error))
-                                    : 0;
+      const double missing = chosen ? std::max(shortfall_of(result), lineage_shortfall) : 0;
       const std::int64_t next = affordable(1.3 * missing * static_cast<double>(count), ensemble);
-      if (missing > 1 && static_cast<double>(next) >= std::min(missing, 2.0) * static_cast<double>(count)) {
+      if (wanders_) {
+        result.reliable = false;
+        warn(result, "the pilot's particles never stopped spreading, so the posterior may be improper");
+      } else if (missing > 1 && static_cast<double>(next) >= std::min(missing, 2.0) * static_cast<double>(count)) {
         if (base_) base_ = fit_base(ensemble);
         count = next;
         continue;
       }
-      if (missing > 1) warn_of_cap(result, missing);
+      if (missing > 1 && !wanders_) warn_of_cap(result, missing);
       judge(result, bridge, ensemble);
       return result;
     }
@@ -128,33 +140,49 @@ class Tempering {
     return bridge;
   }
 
-  void step(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const std::string& name) const {
-    advance(bridge, ensemble, effort, last_effort, [&] {
+  void step(Bridge& bridge, Ensemble& ensemble, const Efforts& efforts, const std::string& name) const {
+    advance(bridge, ensemble, efforts, [&] {
       report(options_, {Method::temper, fmt::format("tempering, {}, stage {}", name, bridge.stages), bridge.beta});
     });
   }
 
   // False if every particle dies.
-  bool cross(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const std::string& name) const {
-    while (bridge.beta < 1 && !bridge.extinct()) step(bridge, ensemble, effort, name);
+  bool cross(Bridge& bridge, Ensemble& ensemble, const Efforts& efforts, const std::string& name) const {
+    while (bridge.beta < 1 && !bridge.extinct()) step(bridge, ensemble, efforts, name);
     return !bridge.extinct();
   }
 
-  // An improper posterior can lie so far from the start that the pilot is still on its way when beta reaches 1.
-  void settle(Bridge& bridge, Ensemble& ensemble) const {
+  // A hasty pilot, or one that started far off, can still be on its way when beta reaches 1. False if it never arrives.
+  bool settle(Bridge& bridge, Ensemble& ensemble) const {
     constexpr double calm = 0.25;
     const auto volume = [&] { return fit_base(ensemble).metric.log_determinant; };
     double last_volume = volume();
     for (int stage = 0; stage < most_settling_stages; ++stage) {
       const Spread before = spread_of(bridge.log_ratios);
-      step(bridge, ensemble, last_effort, "pilot");
+      step(bridge, ensemble, pilot_efforts, "pilot");
       const Spread after = spread_of(bridge.log_ratios);
       const double next_volume = volume();
       const double growth = next_volume - std::exchange(last_volume, next_volume);
       if (std::abs(after.mean - before.mean) <= calm * after.sd &&
           std::abs(growth) < calm * std::sqrt(static_cast<double>(geometry_.smooth))) {
-        return;
+        return true;
       }
+    }
+    return false;
+  }
+
+  // A base leaves out the neck of a funnel, which the prior would have filled. Its weights cannot show that, but
+  // trajectories that diverge at its mouth do.
+  [[nodiscard]] bool diverges(const Bridge& bridge) const {
+    return !geometry_.jumps && bridge.mixing.divergent > tolerable_divergence;
+  }
+
+  // Each halving of the step opens more of a neck, and the moves that follow fill it.
+  void enter_necks(Bridge& bridge, Ensemble& ensemble) const {
+    for (int halving = 0; halving < most_halvings && diverges(bridge); ++halving) {
+      bridge.tuning.largest_step = bridge.tuning.step_size /= 2;
+      bridge.tuning.steps *= 2;
+      step(bridge, ensemble, full_efforts, "shorter steps");
     }
   }
 
@@ -173,19 +201,21 @@ class Tempering {
     Ensemble ensemble(mover_, device_, options_, std::max(least_pilot, Device::padded(pilot_per_dimension * dense)),
                       ensembles_++);
     Bridge bridge = start_bridge(ensemble);
-    if (!cross(bridge, ensemble, pilot_effort, "pilot")) return 0;
-    double stages = bridge.stages;
-    if (can_fit()) {
-      if (geometry_.improper) settle(bridge, ensemble);
-      Base base = fit_base(ensemble);
-      const double fitted_stages = stages_from(base, ensemble);
-      if (geometry_.improper || 2 * fitted_stages <= stages) {
-        base_ = std::move(base);
-        stages = std::min(stages, fitted_stages);
-      }
-    }
+    if (!cross(bridge, ensemble, pilot_efforts, "pilot")) return 0;
+    const double stages = bridge.stages;
+    count_from_prior_ = count_for(stages, ensemble);
+    if (!can_fit()) return count_from_prior_;
+    wanders_ = !settle(bridge, ensemble) && geometry_.improper;
+    Base base = fit_base(ensemble);
+    const double fitted_stages = stages_from(base, ensemble);
+    if (!geometry_.improper && 2 * fitted_stages > stages) return count_from_prior_;
+    base_ = std::move(base);
+    return count_for(std::min(stages, fitted_stages), ensemble);
+  }
+
+  [[nodiscard]] std::int64_t count_for(double stages, const Ensemble& pilot) const {
     const double error = geometry_.has_evidence ? wanted_evidence_error : wanted_lineage_error;
-    return affordable(stages * variance_per_stage / (error * error), ensemble);
+    return affordable(stages * variance_per_stage / (error * error), pilot);
   }
 
   // The wanted count, or as many as the budget allows if each costs what it did in this ensemble.
@@ -223,6 +253,8 @@ class Tempering {
   const RunOptions& options_;
   kernels::Geometry geometry_;
   std::int64_t most_;
+  std::int64_t count_from_prior_ = 0;
+  bool wanders_ = false;
   int ensembles_ = 0;
   std::optional<Base> base_;
 };

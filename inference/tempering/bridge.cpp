@@ -86,8 +86,7 @@ Bridge start_bridge(Ensemble& ensemble) {
   return bridge;
 }
 
-void advance(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const Effort& last,
-             const std::function<void()>& moved) {
+void advance(Bridge& bridge, Ensemble& ensemble, const Efforts& efforts, const std::function<void()>& moved) {
   const double rise = bridge.next_rise();
   const std::vector<std::int64_t> ancestors = reweigh(bridge, rise, ensemble.next_seed());
   std::vector<std::int64_t> lineages(ancestors.size());
@@ -102,7 +101,8 @@ void advance(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const Eff
     ensemble.set_metric(fit_metric(ensemble.coordinates(), ensemble.gradients(), Purpose::moving));
   }
   ++bridge.stages;
-  bridge.mixing = rejuvenate(ensemble, bridge.beta, bridge.beta == 1 ? last : effort, bridge.tuning, moved);
+  bridge.mixing = rejuvenate(ensemble, bridge.beta, bridge.beta == 1 ? efforts.at_the_end : efforts.on_the_way,
+                             bridge.tuning, moved);
   bridge.log_ratios = ensemble.marks(kernels::log_ratio_mark);
 }
 

@@ -29,12 +29,17 @@ struct Bridge {
   [[nodiscard]] double next_rise() const;
 };
 
+struct Efforts {
+  Effort on_the_way;
+  // Once beta is 1.
+  Effort at_the_end;
+};
+
 // Draws the ensemble from its base.
 Bridge start_bridge(Ensemble& ensemble);
 
 // Raises beta as far as leaves half the effective sample size, resamples and moves. Some particle is alive.
-// `last` is the effort once beta is 1. A bridge that is already there only moves.
-void advance(Bridge& bridge, Ensemble& ensemble, const Effort& effort, const Effort& last,
-             const std::function<void()>& moved);
+// A bridge that is already at its end only moves.
+void advance(Bridge& bridge, Ensemble& ensemble, const Efforts& efforts, const std::function<void()>& moved);
 
 }  // namespace mote::inference

@@ -16,6 +16,7 @@ namespace {
 constexpr double least_lineages = 25;
 constexpr double least_distance = 0.4;
 constexpr double most_stuck = 0.25;
+constexpr double most_divergent = 0.005;
 constexpr double notable_faults = 0.02;
 constexpr double most_faults = 0.25;
 
@@ -50,7 +51,7 @@ double effective_lineages(const Bridge& bridge) {
   return 1 / (bridge.evidence_variance + 1 / static_cast<double>(bridge.lineages.size()));
 }
 
-std::string doubt_about(const Bridge& bridge) {
+std::string doubt_about(const Bridge& bridge, const kernels::Geometry& geometry) {
   if (effective_lineages(bridge) < least_lineages) {
     return fmt::format("the particles descend from too few ancestors: in effect from {:.3g} of {}, after {} stages",
                        effective_lineages(bridge), bridge.lineages.size(), bridge.stages);
@@ -62,6 +63,10 @@ std::string doubt_about(const Bridge& bridge) {
   if (bridge.mixing.slowest < least_distance) {
     return fmt::format("the moves stall: in the last stage, one latent moved only {:.0f}% of its spread",
                        100 * bridge.mixing.slowest);
+  }
+  if (geometry.improper && !geometry.jumps && bridge.mixing.divergent > most_divergent) {
+    return fmt::format("{:.1f}% of the last trajectories diverged, so part of the posterior may be missing",
+                       100 * bridge.mixing.divergent);
   }
   return "";
 }
@@ -98,12 +103,14 @@ void judge(Result& result, const Bridge& bridge, Ensemble& ensemble) {
          fmt::format("{:.0f}% of the last moves ended in an error, and were rejected", 100 * bridge.mixing.faults));
     result.reliable = bridge.mixing.faults <= most_faults;
   }
-  std::string doubt = doubt_about(bridge);
+  std::string doubt = doubt_about(bridge, ensemble.geometry());
   if (doubt.empty()) return;
   result.reliable = false;
   warn(result, std::move(doubt));
   result.warnings.back().notes.emplace_back(
       "take more particles; if a scale is itself a latent, draw a standard variable and multiply it by the scale");
+  if (ensemble.geometry().improper)
+    result.warnings.back().notes.emplace_back("a latent with a flat prior needs data or factors that bound it");
   if (auto worst = ensemble.worst_observation()) result.warnings.push_back(std::move(*worst));
 }
 

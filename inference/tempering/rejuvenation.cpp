@@ -6,6 +6,8 @@
 #include <numbers>
 #include <utility>
 
+#include "inference/counts.hpp"
+
 namespace mote::inference {
 namespace {
 
@@ -13,8 +15,6 @@ constexpr double wanted_acceptance = 0.8;
 // A move that does worse only served to shorten the steps, and is made again.
 constexpr double useful_acceptance = 0.4;
 constexpr int most_attempts = 24;
-constexpr double largest_step = 1.5;
-constexpr double most_steps = 256;
 // Where the density jumps, long trajectories are rejected however fine their steps are.
 constexpr double most_steps_over_jumps = 12;
 // The distance travelled grows as this power of the time where a gradient buys the most squared distance.
@@ -54,7 +54,12 @@ double step_scale(const Rows& rows, std::int64_t row) {
 class Drift {
  public:
   explicit Drift(Rows start) : start_(std::move(start)), earlier_(start_.rows()) {
-    for (std::int64_t row = 0; row < start_.rows(); ++row) lagging_.push_back(row);
+    for (std::int64_t row = 0; row < start_.rows(); ++row) {
+      const auto absent = std::ranges::count_if(std::span(start_.values).subspan(row * start_.count, start_.count),
+                                                [](double x) { return std::isnan(x); });
+      if (static_cast<double>(start_.count - absent) >= deciding_presence * static_cast<double>(start_.count))
+        lagging_.push_back(row);
+    }
   }
 
   // Keeps the coordinates that are neither far enough nor saturated, and returns the least share among them.
@@ -81,13 +86,45 @@ class Drift {
   std::vector<std::int64_t> lagging_;
 };
 
+// One slow coordinate hides among many fast ones, so trajectories are doubled for it, as long as that takes it further.
+// In a funnel it does not, since there the energy limits each move.
+class Stretch {
+ public:
+  [[nodiscard]] bool holds() const { return doublings_ > 0; }
+
+  // After each move that leaves the smooth coordinate `row` behind.
+  void consider(const Rows& before, const Rows& now, std::int64_t row, unsigned moves, Tuning& tuning) {
+    constexpr unsigned first_doubling = 4;
+    constexpr double worthwhile_gain = 1.3;
+    if (row_ >= 0 && mean_distance(before, now, row_, 0) < worthwhile_gain * distance_) {
+      tuning.steps /= 2;
+      --doublings_;
+      futile_ = true;
+    }
+    row_ = -1;
+    if (futile_ || moves < first_doubling || moves % 2 != 0) return;
+    row_ = row;
+    distance_ = mean_distance(before, now, row, 0);
+    tuning.steps *= 2;
+    ++doublings_;
+  }
+
+ private:
+  // The coordinate that the latest move was doubled for, if it was, and how far the move before took it.
+  std::int64_t row_ = -1;
+  double distance_ = 0;
+  int doublings_ = 0;
+  bool futile_ = false;
+};
+
 // Returns the share of faults. A trajectory is not shortened once a slow coordinate has made it `stretched`.
-double leap(Ensemble& ensemble, double beta, Tuning& tuning, bool stretched) {
+double leap(Ensemble& ensemble, double beta, double most_steps, Tuning& tuning, bool stretched) {
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     tuning.steps = std::clamp(tuning.steps, 1.0, ensemble.geometry().jumps ? most_steps_over_jumps : most_steps);
     ensemble.leap(beta, tuning.step_size, std::llround(tuning.steps));
     const double acceptance = ensemble.mean_mark(kernels::acceptance_mark);
-    const double change = std::min(std::exp(1.25 * (acceptance - wanted_acceptance)), largest_step / tuning.step_size);
+    const double change =
+        std::min(std::exp(1.25 * (acceptance - wanted_acceptance)), tuning.largest_step / tuning.step_size);
     tuning.step_size *= change;
     if (acceptance < useful_acceptance) continue;
     const double exponent = ensemble.mean_mark(kernels::outward_mark) / ensemble.mean_mark(kernels::travel_mark);
@@ -120,22 +157,25 @@ Mixing rejuvenate(Ensemble& ensemble, double beta, const Effort& effort, Tuning&
   for (std::int64_t row = first_walked; row < geometry.coordinates; ++row) scales[row] = step_scale(drift.start(), row);
 
   Mixing mixing;
-  bool stretched = false;
+  Stretch stretch;
+  Rows before = drift.start();
   for (unsigned moves = 1; !drift.lagging().empty() && std::cmp_less_equal(moves, effort.most_moves); ++moves) {
-    mixing.faults = geometry.smooth > 0 ? leap(ensemble, beta, tuning, stretched) : 0;
+    mixing.faults = geometry.smooth > 0 ? leap(ensemble, beta, effort.most_steps, tuning, stretch.holds()) : 0;
+    if (geometry.smooth > 0) {
+      mixing.divergent += (ensemble.mean_mark(kernels::divergence_mark) - mixing.divergent) * 2 / (moves + 1);
+    }
     if (first_walked < geometry.coordinates) {
       ensemble.walk(beta, first_walked, scales);
       mixing.faults = std::max(mixing.faults, ensemble.mean_mark(kernels::fault_mark));
     }
     moved();
-    const Rows now = ensemble.coordinates();
+    Rows now = ensemble.coordinates();
     mixing.slowest = drift.update(now, moves, effort.distance);
     if (geometry.smooth > 0) mixing.stuck = stuck_share(drift.start(), now);
-    if (moves >= 4 && std::has_single_bit(moves) && !drift.lagging().empty() &&
-        drift.lagging().front() < geometry.smooth) {
-      tuning.steps *= 2;
-      stretched = true;
+    if (!drift.lagging().empty() && drift.lagging().front() < geometry.smooth) {
+      stretch.consider(before, now, drift.lagging().front(), moves, tuning);
     }
+    before = std::move(now);
   }
   return mixing;
 }

@@ -12,6 +12,7 @@ struct Tuning {
   // Of the leapfrog, in the whitened space.
   double step_size;
   double steps;
+  double largest_step = 1.5;
 };
 
 struct Effort {
@@ -19,6 +20,8 @@ struct Effort {
   // For a normal, this is the root of one minus the correlation.
   double distance = 0;
   int most_moves = 0;
+  // Of the leapfrog, in one move.
+  double most_steps = 0;
 };
 
 // What went wrong, if anything. Each is a share.
@@ -29,6 +32,8 @@ struct Mixing {
   double stuck = 0;
   // Of the proposals.
   double faults = 0;
+  // Of the trajectories, over the later moves.
+  double divergent = 0;
 };
 
 // `moved` is called after each move.

@@ -21,6 +21,7 @@ using ir::Value;
 // This share of particles takes steps that are up to e^-4 times shorter, and so can leave the neck of a funnel.
 constexpr double cautious_share = 0.15;
 constexpr double caution = 4;
+constexpr double divergent_energy = 20;
 
 // The model's densities at given coordinates, as terms to differentiate.
 class Target : public Expander {
@@ -147,6 +148,7 @@ class Trajectory {
         log_ratio_(zero()),
         log_target_(zero()),
         first_log_target_(zero()),
+        lowest_log_target_(builder.real(ir::infinity, Machine::f64)),
         alive_(builder, true),
         faulted_(builder, false),
         cramped_(builder, false) {}
@@ -188,6 +190,9 @@ class Trajectory {
     launch_.mark(outward_mark,
                  select(telling, chance * size * to_real(steps, Machine::f64) * dot(scratch_, momentum_), 0));
     launch_.mark(fault_mark, to_real(to_int(*faulted_), Machine::f64));
+    const Real excess = *first_log_target_ - *lowest_log_target_ - first_kinetic;
+    launch_.mark(divergence_mark,
+                 to_real(to_int(excess > divergent_energy || (*alive_ && gain < -divergent_energy)), Machine::f64));
     launch_.mark(cramped_mark, to_real(to_int(*cramped_), Machine::f64));
   }
 
@@ -243,6 +248,7 @@ class Trajectory {
     faulted_.set(*faulted_ || (*alive_ && is_nan(log_likelihood)));
     cramped_.set(*cramped_ || derivative.out_of_tape);
     alive_.set(*alive_ && lives && !derivative.out_of_tape);
+    builder_.masked(*alive_, [&] { lowest_log_target_.set(at_most(*lowest_log_target_, *log_target_)); });
   }
 
   void keep_start(Value gradient) {
@@ -282,6 +288,7 @@ class Trajectory {
   ir::Var<Real> log_ratio_;
   ir::Var<Real> log_target_;
   ir::Var<Real> first_log_target_;
+  ir::Var<Real> lowest_log_target_;
   ir::Var<Bool> alive_;
   ir::Var<Bool> faulted_;
   ir::Var<Bool> cramped_;

@@ -20,6 +20,8 @@ enum Mark : std::uint8_t {
   acceptance_mark,
   // The share of its proposals that met a fault.
   fault_mark,
+  // Whether its trajectory gained far more energy than it started with, as in the neck of a funnel.
+  divergence_mark,
   // Whether it needed more tape, or more room for addresses.
   cramped_mark,
   // Of a trajectory, and weighted by its chance: the squared distance, and half its derivative in the log of time.

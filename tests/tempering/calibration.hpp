@@ -1,5 +1,4 @@
-// Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman, 2018): if data come from the prior,
-// the true parameters have uniform ranks among the posterior's draws.
+// Simulation-based calibration of tempering, from the prior with discrete moves and from a fitted start.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +6,8 @@
 #include <map>
 #include <mote/model.hpp>
 #include <random>
+
+#include "../series/ranks.hpp"
 
 namespace mote::calibration {
 
@@ -42,17 +43,6 @@ inline std::map<std::string, std::vector<double>> ranks(bool change_known, int s
     }
   }
   return found;
-}
-
-// Kolmogorov's statistic times the root of the count. Uniform ranks pass 1.63 once in 100 times, and 1.95 once in 1000.
-inline double distance_from_uniform(std::vector<double> ranks) {
-  std::ranges::sort(ranks);
-  const auto count = static_cast<double>(ranks.size());
-  double largest = 0;
-  for (std::size_t i = 0; i < ranks.size(); ++i) {
-    largest = std::max(largest, std::abs(ranks[i] - (static_cast<double>(i) + 0.5) / count) + 0.5 / count);
-  }
-  return largest * std::sqrt(count);
 }
 
 }  // namespace mote::calibration

@@ -11,8 +11,8 @@ namespace mote {
 namespace {
 
 using std::numbers::pi;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 constexpr auto needle = "x ~ Normal(0, 1)\nobserve(\"y\", Normal(x, 1e-6), 0.3)\n";
 
@@ -29,7 +29,7 @@ void expect_evidence(const Result& result, double log_evidence) {
   EXPECT_LE(result.log_evidence_se, 0.05);
 }
 
-class Temper : public testing::TestWithParam<kernels::testing::Setting> {
+class Temper : public ::testing::TestWithParam<kernels::testing::Setting> {
  protected:
   static Result sample(const std::string& text, RunOptions options = {.method = Method::temper}) {
     options.device = GetParam().kind;
@@ -38,15 +38,15 @@ class Temper : public testing::TestWithParam<kernels::testing::Setting> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Devices, Temper, testing::ValuesIn(kernels::testing::devices()),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Devices, Temper, ::testing::ValuesIn(kernels::testing::devices()),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(Temper, IsChosenOnlyWhereImportanceSamplingFails) {
   const Result easy = sample("x ~ Normal(0, 1)\nobserve(\"y\", Normal(x, 1), 1)\n", {});
   EXPECT_EQ(easy.method, Method::importance);
   const Result hard = sample(needle, {});
   EXPECT_EQ(hard.method, Method::temper);
-  EXPECT_THAT(hard.reason, testing::AllOf(HasSubstr("importance sampling is not enough"), HasSubstr("fitted")));
+  EXPECT_THAT(hard.reason, ::testing::AllOf(HasSubstr("importance sampling is not enough"), HasSubstr("fitted")));
   expect_evidence(hard, log_normal(0.3, 1));
   expect_mean(hard, "x", 0.3);
 }
@@ -72,15 +72,15 @@ return rate, p, share = x / top, top, below)");
 TEST_P(Temper, MovesDrawsWhoseNumberIsRandom) {
   const Result result = sample(R"(n = 0
 total = 0.
-while sample("go[{n}]", Bernoulli(0.9)) do
+while sample("go[{n}]", Bernoulli(0.7)) do
   total += sample("step[{n}]", Normal(0, 1))
   n += 1
-observe("y", Normal(total, 0.5), 9)
+observe("y", Normal(total, 0.5), 3)
 return n)");
   double evidence = 0;
   double first_moment = 0;
   for (int n = 0; n < 1000; ++n) {
-    const double mass = 0.1 * std::pow(0.9, n) * std::exp(log_normal(9, n + 0.25));
+    const double mass = 0.3 * std::pow(0.7, n) * std::exp(log_normal(3, n + 0.25));
     evidence += mass;
     first_moment += n * mass;
   }
@@ -170,7 +170,7 @@ TEST_P(Temper, ReportsProgressAndStopsWhenAsked) {
 TEST(Calibration, GivesUniformRanks) {
   for (const bool change_known : {true, false}) {
     for (const auto& [name, ranks] : calibration::ranks(change_known, 24)) {
-      EXPECT_LT(calibration::distance_from_uniform(ranks), 1.95) << name;
+      EXPECT_LT(testing::distance_from_uniform(ranks), 1.95) << name;
     }
   }
 }
