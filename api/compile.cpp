@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/prepare.hpp"
 #include "api/series.hpp"
 #include "api/stopwatch.hpp"
 #include "frontend/parser.hpp"
@@ -16,7 +17,13 @@ Model Model::from_file(const std::filesystem::path& path) { return from_string(i
 
 Model Model::from_string(std::string text, std::string name) {
   api::Stopwatch stopwatch;
-  ast::File file = frontend::parse_file(std::make_shared<Source>(std::move(name), std::move(text)));
+  const auto source = std::make_shared<const Source>(std::move(name), std::move(text));
+  if (source->name().ends_with(".stan")) {
+    auto [whole, stages, prepared] = frontend::stan::translate(source);
+    return Model(
+        std::make_shared<Parsed>(Parsed{std::move(whole), stopwatch.lap(), std::move(stages), std::move(prepared)}));
+  }
+  ast::File file = frontend::parse_file(source);
   return Model(std::make_shared<Parsed>(Parsed{std::move(file), stopwatch.lap()}));
 }
 
@@ -24,7 +31,8 @@ std::string emit(const Model& model, const Data& data, Stage stage, const RunOpt
   if (stage == Stage::cfg || stage == Stage::ir) {
     ir::LowerOptions lowering = api::lower_options(api::bind_data_if_any(model, data), options);
     lowering.allow_unknown_observations = true;
-    return (stage == Stage::cfg ? ir::lower_to_cfg : ir::lower)(model.parsed().file, lowering).ir.text();
+    const ast::File& file = api::prepare(model, lowering);
+    return (stage == Stage::cfg ? ir::lower_to_cfg : ir::lower)(file, lowering).ir.text();
   }
   const auto program = api::lower(model, api::lower_options(api::bind_data(model, data), options));
   const std::optional<api::Choice> series = api::series_method(program, options);
@@ -55,7 +63,9 @@ ir::LowerOptions lower_options(std::shared_ptr<const Dataset> dataset, const Run
 }
 
 std::shared_ptr<ir::Program> lower(const Model& model, const ir::LowerOptions& options) {
-  return std::make_shared<ir::Program>(ir::lower(model.parsed().file, options));
+  ir::LowerOptions prepared = options;
+  const ast::File& file = prepare(model, prepared);
+  return std::make_shared<ir::Program>(ir::lower(file, prepared));
 }
 
 }  // namespace api

@@ -3,7 +3,7 @@
 
 #include <mote/model.hpp>
 
-#include "frontend/ast.hpp"
+#include "frontend/stan/translate.hpp"
 #include "ir/lower.hpp"
 
 namespace mote {
@@ -11,6 +11,9 @@ namespace mote {
 struct Model::Parsed {
   ast::File file;
   double seconds = 0;
+  // For a Stan program with transformed data: the stages that compute them, and the model that takes them as data.
+  std::vector<frontend::stan::Stage> stages;
+  ast::File prepared;
 };
 
 namespace api {

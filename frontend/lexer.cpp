@@ -6,6 +6,7 @@
 #include <array>
 
 #include "frontend/characters.hpp"
+#include "frontend/limits.hpp"
 
 namespace mote::frontend {
 namespace {
@@ -207,6 +208,15 @@ class Lexer {
 };
 
 }  // namespace
+
+Span whole_text(const std::shared_ptr<const Source>& source) {
+  if (source->text().size() > max_source_bytes) {
+    throw Error(Diagnostic{.message = fmt::format("a model may have at most {} MiB of text; keep data in a data file",
+                                                  max_source_bytes >> 20U),
+                           .place = source->name()});
+  }
+  return {source, 0, static_cast<std::uint32_t>(source->text().size())};
+}
 
 std::vector<Token> tokenize(const Span& span, Layout layout) { return Lexer(span, layout).run(); }
 

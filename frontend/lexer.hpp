@@ -22,6 +22,9 @@ struct Token {
 // In free layout, line ends and indentation are plain spaces.
 enum class Layout : std::uint8_t { lines, free };
 
+// Throws if the text is longer than a model may be.
+Span whole_text(const std::shared_ptr<const Source>& source);
+
 // The last token is `end`. In line layout each line ends in `newline`, and each `indent` has its `dedent`.
 std::vector<Token> tokenize(const Span& span, Layout layout);
 

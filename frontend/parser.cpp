@@ -6,20 +6,10 @@
 
 #include "frontend/declarations.hpp"
 #include "frontend/expressions.hpp"
-#include "frontend/limits.hpp"
 #include "frontend/statements.hpp"
 
 namespace mote::frontend {
 namespace {
-
-Span whole_text(const std::shared_ptr<const Source>& source) {
-  if (source->text().size() > max_source_bytes) {
-    throw Error(Diagnostic{.message = fmt::format("a model may have at most {} MiB of text; keep data in a data file",
-                                                  max_source_bytes >> 20U),
-                           .place = source->name()});
-  }
-  return {source, 0, static_cast<std::uint32_t>(source->text().size())};
-}
 
 class FileReader {
  public:

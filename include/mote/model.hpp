@@ -16,7 +16,7 @@ namespace mote {
 class Model {
  public:
   static Model from_file(const std::filesystem::path& path);
-  // `name` stands for the file in messages.
+  // `name` stands for the file in messages. The text is Stan if the name ends in ".stan".
   static Model from_string(std::string text, std::string name = "model.mote");
 
   struct Parsed;

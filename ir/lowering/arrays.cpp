@@ -76,6 +76,20 @@ std::optional<Value> constant_table(Context& context, const Terms& items) {
 
 Extent fixed_extent(Int size, std::string labels) { return {size, size, std::move(labels)}; }
 
+Extent sized_extent(Context& context, Int size, const Span& span) {
+  const Int value = context.constants.fold(size);
+  if (value.constant() && *value.constant() < 0) {
+    throw Error(span, fmt::format("a size cannot be negative, but this is {}", *value.constant()));
+  }
+  if (value.constant() || !context.program.dataset) return fixed_extent(value);
+  const auto range = context.constants.range_of(value);
+  if (!range) {
+    throw Error(span, "a size must follow from the data alone: from sizes, constants, and sums or extremes of data");
+  }
+  context.check(value >= 0, Hazard::shape_mismatch, span, "a size cannot be negative, but this is {}", {value});
+  return {value, context.builder.integer(std::max<std::int64_t>(range->second - 1, 0)), {}};
+}
+
 std::optional<std::int64_t> capacity_of(const Shape& shape) {
   std::int64_t total = 1;
   for (const Extent& extent : shape) {

@@ -8,6 +8,8 @@ namespace mote::ir {
 using ElementFunction = std::function<Value(const Terms& parts, const Indices& at)>;
 
 Extent fixed_extent(Int size, std::string labels = {});
+// An extent of a size that the program computes, with room for the most that it can be.
+Extent sized_extent(Context& context, Int size, const Span& span);
 // The number of elements that the shape has room for, if it is a constant; saturates.
 std::optional<std::int64_t> capacity_of(const Shape& shape);
 Int flat_index(const Shape& shape, const Indices& at);

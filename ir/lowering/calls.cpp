@@ -4,11 +4,12 @@
 #include <mote/suggestion.hpp>
 
 #include "frontend/walk.hpp"
-#include "ir/lowering/builtins.hpp"
+#include "ir/lowering/arrays.hpp"
 #include "ir/lowering/given.hpp"
 #include "ir/lowering/interpreter.hpp"
 #include "ir/lowering/join.hpp"
 #include "ir/lowering/measures.hpp"
+#include "ir/lowering/stan_builtins.hpp"
 
 namespace mote::ir {
 namespace {
@@ -128,9 +129,10 @@ Term Interpreter::call(const Term& function, const Arguments& arguments) {
     return make_measure(context_, form, ordered, span);
   }
   const auto& name = std::get<std::string>(code);
-  if (const Builtin* builtin = find_builtin(name)) {
+  if (const Builtin* builtin = name.ends_with("__") ? find_stan_builtin(name) : find_builtin(name)) {
     require_positional(arguments.call, name, builtin->least_arguments, builtin->most_arguments, span);
     if (name == "len") from_data_ = false;
+    if (!builtin->apply) return tabulate(name == "reals__" ? Type::real : Type::integer, arguments);
     return builtin->apply(context_, arguments.values, span);
   }
   require_positional(arguments.call, name, 2, name == "observe" ? 3 : 2, span);
@@ -151,10 +153,7 @@ void Interpreter::enter(Frame& frame, const ast::Expression& call, const Builder
 }
 
 Term Interpreter::call_lambda(const Term& function, const Arguments& arguments) {
-  const FunctionForm& form = *function.as<FunctionForm>();
-  const ast::Lambda& lambda = *std::get<const ast::Lambda*>(form.code);
-  Frame frame{.function = frame_->function, .prefix = frame_->prefix};
-  for (std::size_t i = 0; i < form.captured.size(); ++i) frame.bindings[form.captured[i]] = {.term = function[i]};
+  const ast::Lambda& lambda = *std::get<const ast::Lambda*>(function.as<FunctionForm>()->code);
 
   // `fun (x, y) -> e` takes its two arguments apart or as one pair.
   const std::size_t count = lambda.parameters.size();
@@ -165,10 +164,36 @@ Term Interpreter::call_lambda(const Term& function, const Arguments& arguments) 
     const auto order = match_arguments(arguments.call, names_of(lambda.parameters), arguments.whole.span);
     for (std::size_t i = 0; i < count; ++i) values[i] = arguments.values[order[i]];
   }
-  for (std::size_t i = 0; i < count; ++i) frame.bindings[lambda.parameters[i].text] = {.term = values[i]};
+  return apply_lambda(function, values, arguments.whole);
+}
+
+Term Interpreter::apply_lambda(const Term& function, const Terms& values, const ast::Expression& call) {
+  const FunctionForm& form = *function.as<FunctionForm>();
+  const ast::Lambda& lambda = *std::get<const ast::Lambda*>(form.code);
+  Frame frame{.function = frame_->function, .prefix = frame_->prefix};
+  for (std::size_t i = 0; i < form.captured.size(); ++i) frame.bindings[form.captured[i]] = {.term = function[i]};
+  for (std::size_t i = 0; i < values.size(); ++i) frame.bindings[lambda.parameters[i].text] = {.term = values[i]};
   Term result;
-  enter(frame, arguments.whole, [&] { result = evaluate_any(lambda.body); });
+  enter(frame, call, [&] { result = evaluate_any(lambda.body); });
   return result;
+}
+
+Term Interpreter::tabulate(Type type, const Arguments& arguments) {
+  const ast::Expression& call = arguments.whole;
+  const Term& function = arguments.values.back();
+  Shape shape;
+  for (const Term& size : std::span(arguments.values).first(arguments.values.size() - 1)) {
+    shape.push_back(sized_extent(context_, require_integer(size, call.span, "a size"), call.span));
+  }
+  int cost = 0;
+  const ast::Lambda& lambda = *std::get<const ast::Lambda*>(function.as<FunctionForm>()->code);
+  frontend::for_each_expression(lambda.body, [&](const ast::Expr&) { ++cost; });
+  for (const Term& part : function.parts()) cost += part.is_array() ? part.array().cost : 0;
+  return computed_array(type, shape, {function}, cost, [this, type, &call](const Terms& parts, const Indices& at) {
+    Terms indices;
+    for (const Int& position : at) indices.emplace_back(builder_.integer(position + context_.origin()));
+    return widen(apply_lambda(parts[0], indices, call).scalar(), type);
+  });
 }
 
 Term Interpreter::call_routine(const Routine& routine, const Arguments& arguments) {
@@ -178,7 +203,9 @@ Term Interpreter::call_routine(const Routine& routine, const Arguments& argument
               .function = name,
               .prefix = fmt::format("{}{}{}/", frame_->prefix, name, ordinal > 1 ? fmt::format("#{}", ordinal) : "")};
   auto& calls = context_.program.calls;
-  if (std::pair edge(frame_->function, name); std::ranges::find(calls, edge) == calls.end())
+  // The defs of Stan's library, whose names hold an `@`, are no calls of the user's.
+  if (std::pair edge(frame_->function, name);
+      name.find('@') == std::string::npos && std::ranges::count(calls, edge) == 0)
     calls.push_back(std::move(edge));
 
   start(frame);
@@ -243,6 +270,10 @@ Term Interpreter::call_site(bool observes, const Arguments& arguments) {
     Request request{.span = span,
                     .name = routines_.naming.address(context_, text->string->pieces, holes),
                     .measure = arguments.values[1]};
+    if (context_.is_stan()) {
+      const Name stem = routines_.naming.address(context_, {frame_->prefix + text->string->pieces[0]}, {});
+      request.name = counted(stem, nullptr);
+    }
     if (sampled_.first == &arguments.whole) request.variable = sampled_.second;
     if (arguments.values.size() == 3) {
       request.source = Request::Source::value;

@@ -111,8 +111,26 @@ std::optional<IndexRange> Constants::range_of(Int value) {
   if (const auto found = counters_.find(source_of(value).ir()); found != counters_.end()) return found->second;
   const auto [base, offset] = split(value);
   const auto found = counters_.find(base);
-  if (found == counters_.end()) return std::nullopt;
-  return IndexRange{found->second.first + offset, found->second.second + offset};
+  const auto range = found != counters_.end() ? found->second : range_of_sum(Int(Value(value.builder(), base)));
+  if (!range) return std::nullopt;
+  return IndexRange{range->first + offset, range->second + offset};
+}
+
+std::optional<IndexRange> Constants::range_of_sum(Int value) {
+  constexpr int most_terms = 4;
+  constexpr std::int64_t far = std::int64_t{1} << 40;
+  const auto* binary = llvm::dyn_cast<llvm::BinaryOperator>(source_of(value).ir());
+  const bool adds = binary != nullptr && binary->getOpcode() == llvm::Instruction::Add;
+  if (open_sums_ == most_terms || (!adds && (binary == nullptr || binary->getOpcode() != llvm::Instruction::Sub))) {
+    return std::nullopt;
+  }
+  ++open_sums_;
+  const auto a = range_of(Int(operand(source_of(value), 0)));
+  const auto b = range_of(Int(operand(source_of(value), 1)));
+  --open_sums_;
+  if (!a || !b || std::min(a->first, b->first) < -far || std::max(a->second, b->second) > far) return std::nullopt;
+  return adds ? IndexRange{a->first + b->first, a->second + b->second - 1}
+              : IndexRange{a->first - b->second + 1, a->second - b->first};
 }
 
 void Constants::bound(Int counter, Int low, Int high) {

@@ -37,7 +37,10 @@ class Constants {
   // `value` as another value plus a constant.
   std::pair<llvm::Value*, std::int64_t> split(Int value);
 
+  std::optional<IndexRange> range_of_sum(Int value);
+
   const Program& program_;
+  int open_sums_ = 0;
   // Null for a value that is no constant.
   std::unordered_map<const llvm::Value*, llvm::Value*> known_;
   std::unordered_map<const llvm::Value*, IndexRange> counters_;

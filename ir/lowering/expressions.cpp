@@ -8,6 +8,7 @@
 #include "ir/lowering/join.hpp"
 #include "ir/lowering/linear_algebra.hpp"
 #include "ir/lowering/operators.hpp"
+#include "ir/lowering/stan_builtins.hpp"
 
 namespace mote::ir {
 namespace {
@@ -79,6 +80,7 @@ Term Interpreter::function_named(const std::string& name) const {
     return {FunctionForm{&found->second.function, {}}, {}};
   }
   if (const Distribution* family = find_distribution(name)) return {FunctionForm{family, {}}, {}};
+  if (context_.is_stan() && find_stan_builtin(name) != nullptr) return {FunctionForm{name, {}}, {}};
   if (find_builtin(name) != nullptr || name == "sample" || name == "observe") return {FunctionForm{name, {}}, {}};
   return {};
 }

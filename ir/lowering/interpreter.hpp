@@ -67,6 +67,9 @@ class Interpreter {
   // Calls
   Term call(const Term& function, const Arguments& arguments);
   Term call_lambda(const Term& function, const Arguments& arguments);
+  Term apply_lambda(const Term& function, const Terms& values, const ast::Expression& call);
+  // The array whose elements a lambda, the last argument, gives on demand.
+  Term tabulate(Type type, const Arguments& arguments);
   Term call_routine(const Routine& routine, const Arguments& arguments);
   Term call_site(bool observes, const Arguments& arguments);
   void observe_data(Request& request);

@@ -6,7 +6,7 @@
 #include <mote/suggestion.hpp>
 
 #include "frontend/walk.hpp"
-#include "ir/lowering/builtins.hpp"
+#include "ir/lowering/stan_builtins.hpp"
 
 namespace mote::ir {
 namespace {
@@ -46,6 +46,8 @@ class NameChecker {
     used.merge(scan(routines_.model, true));
     if (routines_.guide) used.merge(scan(*routines_.guide, true));
     for (const auto& [name, routine] : routines_.functions) follow_calls(name);
+    // Stan programs often share one file of data, and each declares more of it than it reads.
+    if (file_.language == ast::Language::stan) return;
 
     for (std::vector<std::string> pending(used.begin(), used.end()); !pending.empty();) {
       const auto function = uses_.find(pending.back());
@@ -85,6 +87,7 @@ class NameChecker {
             NameSet& used) {
     if (const auto* name = std::get_if<ast::Name>(&expression.node)) {
       if (scope.variables.contains(name->text) || std::ranges::find(bound, name->text) != bound.end()) return;
+      if (file_.language == ast::Language::stan && find_stan_builtin(name->text) != nullptr) return;
       if (!globals_.contains(name->text)) throw unknown(name->text, expression.span, scope, bound);
       used.insert(name->text);
     }

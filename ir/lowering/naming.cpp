@@ -104,6 +104,7 @@ Name with_index(Context& context, const Name& name, Int value, const Extent* ext
   index.range = context.constants.range_of(longer.values.back());
   if (extent == nullptr) return longer;
   index.labels = extent->labels;
+  index.origin = context.origin();
   if (const auto capacity = extent->capacity.constant()) {
     const IndexRange known = index.range.value_or(IndexRange{0, *capacity});
     const std::int64_t low = std::clamp<std::int64_t>(known.first, 0, *capacity);

@@ -91,7 +91,7 @@ void Interpreter::report_draws(const Routine& entry) {
 void Interpreter::execute(const ast::Block& block) {
   for (const auto& statement : block) {
     const Context::Step step(context_, statement->span);
-    context_.statement = statement->span;
+    context_.enter_statement(statement->span);
     first_buffer_ = context_.buffer_count();
     from_data_ = false;
     std::visit([&](const auto& node) { execute(node, *statement); }, statement->node);
@@ -112,22 +112,8 @@ Term Interpreter::declared_zeros(const ast::Declare& declare) {
   if (declare.sizes.empty()) return builder_.zero(machine_of(declare.type, builder_));
   Shape shape;
   for (const ast::Expr& size : declare.sizes) {
-    const Int value = context_.constants.fold(require_integer(evaluate(size), size->span, "a size"));
-    if (value.constant() && *value.constant() < 0) {
-      throw Error(size->span, fmt::format("a size cannot be negative, but this is {}", *value.constant()));
-    }
-    Extent extent =
-        fixed_extent(value, std::holds_alternative<ast::Name>(size->node) ? std::string(size->span.text()) : "");
-    if (!value.constant() && context_.program.dataset) {
-      const auto range = context_.constants.range_of(value);
-      if (!range)
-        throw Error(size->span,
-                    "a size must follow from the data alone: from sizes, constants, and sums or extremes of data");
-      context_.check(value >= 0, Hazard::shape_mismatch, size->span, "a size cannot be negative, but this is {}",
-                     {value});
-      extent.capacity = builder_.integer(std::max<std::int64_t>(range->second - 1, 0));
-    }
-    shape.push_back(std::move(extent));
+    shape.push_back(sized_extent(context_, require_integer(evaluate(size), size->span, "a size"), size->span));
+    if (std::holds_alternative<ast::Name>(size->node)) shape.back().labels = size->span.text();
   }
   return zeros(context_, declare.type, std::move(shape));
 }
@@ -265,7 +251,7 @@ void Interpreter::execute(const ast::Draw& draw, const ast::Statement& whole) {
   }
   if (const int data = data_named(name); data >= 0) return observe_declared(draw, std::move(request), data);
 
-  if (discards) {
+  if (discards && !context_.is_stan()) {
     throw Error(whole.span, fmt::format("`{0}` holds a value computed from data, which this draw would throw away; to "
                                         "score that value, write `observe(\"{0}\", ..., {0})`",
                                         name));

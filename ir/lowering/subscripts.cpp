@@ -10,17 +10,37 @@
 namespace mote::ir {
 namespace {
 
+std::string slice_message(std::string_view name) {
+  return fmt::format("the slice {{}}:{{}} does not lie within `{}`, whose length is {{}}", literally(name));
+}
+
+// Counted from 0.
+Int position_of(Context& context, Int index) { return context.origin() == 0 ? index : index - context.origin(); }
+
+// Stan's slice includes its end, and is empty wherever it lies if that comes before its start.
+Term inclusive_slice(Context& context, Int first, Int last, const Extent& extent, std::string_view name,
+                     const Span& span) {
+  const Int low = position_of(context, first);
+  const Int length = context.constants.difference(last, low);
+  const Bool inside = low >= 0 && last <= extent.size;
+  context.check(length <= 0 || inside, Hazard::index_out_of_range, span, slice_message(name),
+                {first, last, extent.size});
+  if (const auto known = length.constant()) {
+    return consecutive(low, fixed_extent(context.builder.integer(std::max<std::int64_t>(*known, 0))));
+  }
+  return consecutive(low, {select(length > 0 && inside, length, Int(0)), extent.capacity, {}});
+}
+
 Term slice(Context& context, const Subscript& subscript, const Extent& extent, std::string_view name) {
   Builder& builder = context.builder;
   const Span& span = subscript.span;
   if (subscript.low.unset() && subscript.high.unset()) return consecutive(builder.integer(0), extent);
-  const Int low =
-      subscript.low.unset() ? builder.integer(0) : require_integer(subscript.low, span, "the start of a slice");
+  const Int low = subscript.low.unset() ? builder.integer(context.origin())
+                                        : require_integer(subscript.low, span, "the start of a slice");
   const Int high = subscript.high.unset() ? extent.size : require_integer(subscript.high, span, "the end of a slice");
+  if (context.is_stan()) return inclusive_slice(context, low, high, extent, name, span);
   const Bool valid = low >= 0 && low <= high && high <= extent.size;
-  context.check(valid, Hazard::index_out_of_range, span,
-                fmt::format("the slice {{}}:{{}} does not lie within `{}`, whose length is {{}}", literally(name)),
-                {low, high, extent.size});
+  context.check(valid, Hazard::index_out_of_range, span, slice_message(name), {low, high, extent.size});
   const Int length = context.constants.difference(high, low);
   if (const auto known = length.constant()) {
     return consecutive(low, fixed_extent(builder.integer(std::max<std::int64_t>(*known, 0))));
@@ -37,8 +57,9 @@ Term gather(Context& context, const Subscript& subscript, const Extent& extent, 
   }
   return elementwise(context, {subscript.low, extent.size}, Type::integer, 1, subscript.span,
                      [&context, name = std::string(name), span = subscript.span](const std::vector<Value>& x) {
-                       check_index(context, Int(x[0]), Int(x[1]), name, span);
-                       return x[0];
+                       const Int index = position_of(context, Int(x[0]));
+                       check_index(context, index, Int(x[1]), name, span);
+                       return index;
                      });
 }
 
@@ -61,11 +82,12 @@ void check_index(Context& context, Int index, Int size, std::string_view name, c
   const auto range = context.constants.range_of(index);
   const auto length = context.constants.fold(size).constant();
   if (range && length && range->first >= 0 && range->second <= *length) return;
-  std::vector<Value> details{index, size};
+  const auto written = [&](Int position) { return context.origin() == 0 ? position : position + context.origin(); };
+  std::vector<Value> details{written(index), size};
   std::string earlier;
   for (const Term& selector : before) {
     earlier += selector.is_scalar() ? fmt::format("{{{}}},", details.size()) : ":,";
-    if (selector.is_scalar()) details.push_back(selector.scalar());
+    if (selector.is_scalar()) details.push_back(written(Int(selector.scalar())));
   }
   context.check(index >= 0 && index < size, Hazard::index_out_of_range, span,
                 fmt::format("the index {{0}} is out of range in `{}[{}{{0}}]`: the length there is {{1}}",
@@ -88,12 +110,12 @@ Selection select_part(Context& context, const Term& array, const std::vector<Sub
     if (subscript.slice) {
       selector = slice(context, subscript, shape[d], name);
     } else if (subscript.low.is_array()) {
-      if (std::exchange(gathered, true)) {
+      if (std::exchange(gathered, true) && !context.is_stan()) {
         throw Error(subscript.span, "two arrays of indices could pair up or cross; index in two steps, or use a loop");
       }
       selector = gather(context, subscript, shape[d], name);
     } else {
-      const Int index = require_integer(subscript.low, subscript.span, "an index");
+      const Int index = position_of(context, require_integer(subscript.low, subscript.span, "an index"));
       check_index(context, index, shape[d].size, name, subscript.span, selection.selectors);
       selector = index;
     }

@@ -1,0 +1,147 @@
+// A parameter is a draw. It is from the prior that the model block gives it, where that leaves the posterior as it is,
+// and else from Flat, with its priors as observations.
+#include <algorithm>
+#include <utility>
+
+#include "frontend/stan/translator.hpp"
+
+namespace mote::frontend::stan {
+
+struct Translator::Parameter {
+  const Statement* statement;
+  ast::Declare declare;
+  ast::Expr low;
+  ast::Expr high;
+  // The variables that its bounds and its distribution read.
+  std::set<std::string> needs;
+  ast::Expr distribution;
+  Span span;
+  bool drawn = false;
+
+  [[nodiscard]] const std::string& name() const { return declare.name.text; }
+};
+
+namespace {
+
+using NameSet = std::set<std::string>;
+using Support = Family::Support;
+
+bool is_number(const ast::Expr& expression, double value) {
+  const auto* literal = std::get_if<ast::Literal>(&expression->node);
+  return literal != nullptr && literal->value == ast::Literal{value}.value;
+}
+
+bool calls(const Expression& expression, std::string_view suffix) {
+  return (expression.kind == Expression::Kind::call && expression.text.ends_with(suffix)) ||
+         std::ranges::any_of(expression.parts, [&](const Expression& part) { return calls(part, suffix); });
+}
+
+}  // namespace
+
+bool Translator::all_declared_by(const NameSet& names, Section last) const {
+  return std::ranges::all_of(names, [&](const std::string& name) {
+    const Variable* variable = find(name);
+    return variable != nullptr && variable->section <= last;
+  });
+}
+
+// Null if cutting the law to the parameter's bounds would divide it by a mass that depends on other parameters.
+ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling, bool fixed) {
+  const Declaration& declared = parameter.statement->declaration;
+  const Family& family = *family_named(sampling.family);
+  const Arguments arguments = translate_all(sampling.arguments);
+  const Law whole = law(family, arguments, sampling.span);
+  if (whole.batched && declared.type.rank() != 1) return nullptr;
+
+  const bool free_above = !declared.upper.present();
+  const bool from_zero = is_number(parameter.low, 0);
+  const bool inside_above = free_above || (family.support == Support::unit && is_number(parameter.high, 1));
+  const bool inside_below = !declared.lower.present() ||
+                            (from_zero && (family.support == Support::positive || family.support == Support::unit));
+  const bool same_ends = family.name == "uniform" && sampling.arguments[0].span.text() == declared.lower.span.text() &&
+                         sampling.arguments[1].span.text() == declared.upper.span.text();
+  if ((inside_above && inside_below) || same_ends) return whole.code;
+  if ((family.name == "normal" || family.name == "cauchy") && from_zero && free_above &&
+      is_number(promoted(arguments[0]).code, 0)) {
+    return make_call(sampling.span, family.name == "normal" ? "HalfNormal" : "HalfCauchy", {arguments[1].code});
+  }
+  return fixed ? make_call(sampling.span, "Truncated", {whole.code, parameter.low, parameter.high}) : nullptr;
+}
+
+void Translator::adopt_prior(const Statement& statement, std::vector<Parameter>& all) {
+  const auto sampling = sampling_of(statement);
+  const Family* family = sampling ? family_named(sampling->family) : nullptr;
+  if (!sampling || family == nullptr || family->support == Support::other || !sampling->truncation.empty()) return;
+  const Expression& outcome = *sampling->outcome;
+  const bool flattened =
+      outcome.kind == Expression::Kind::call && outcome.text == "to_vector" && outcome.parts.size() == 1;
+  const Expression& variable = flattened ? outcome.parts[0] : outcome;
+  const auto parameter = std::ranges::find(all, variable.text, &Parameter::name);
+  if (variable.kind != Expression::Kind::name || parameter == all.end() || parameter->distribution ||
+      parameter->statement->declaration.word->structured || translate(outcome).type.rank() > 1) {
+    return;
+  }
+
+  NameSet needs = parameter->needs;
+  for (const Expression& argument : sampling->arguments) {
+    if (calls(argument, "_lp")) return;
+    add_variables(argument, needs);
+  }
+  NameSet reached = needs;
+  for (std::size_t size = 0; std::exchange(size, reached.size()) != reached.size();) {
+    for (const Parameter& other : all) {
+      if (reached.contains(other.name())) reached.insert(other.needs.begin(), other.needs.end());
+    }
+  }
+  if (reached.contains(variable.text) || !all_declared_by(needs, Section::parameters)) return;
+  parameter->distribution = prior(*parameter, *sampling, all_declared_by(needs, Section::transformed_data));
+  if (!parameter->distribution) return;
+  parameter->needs = needs;
+  parameter->span = statement.span;
+  adopted_.insert(&statement);
+}
+
+void Translator::append_draw(std::vector<Parameter>& all, Parameter& parameter, ast::Block& into) {
+  if (std::exchange(parameter.drawn, true)) return;
+  for (Parameter& other : all) {
+    if (parameter.needs.contains(other.name())) append_draw(all, other, into);
+  }
+  const Declaration& declared = parameter.statement->declaration;
+  if (declared.word->structured) {
+    into.push_back(make_statement(parameter.span, parameter.declare));
+    std::ranges::move(for_each_structure(declared, "draw", {}), std::back_inserter(into));
+    return;
+  }
+  if (!parameter.distribution) {
+    // Only bounds that are written as numbers are sure to be finite.
+    const auto finite = [](const Expression& end) { return end.present() && !calls(end, "_infinity"); };
+    const bool proper = parameter.needs.empty() && finite(declared.lower) && finite(declared.upper);
+    parameter.distribution = make_call(parameter.span, proper ? "Uniform" : "Flat", {parameter.low, parameter.high});
+  }
+  const ast::Expr target = make_name(declared.name.span, parameter.name());
+  into.push_back(make_statement(parameter.span, ast::Draw{target, parameter.declare, parameter.distribution}));
+}
+
+ast::Block Translator::parameters() {
+  section_ = Section::parameters;
+  std::vector<Parameter> all;
+  for (const Statement& statement : program_[section_]) {
+    require_bare_declaration(statement);
+    const Declaration& declared = statement.declaration;
+    if (declared.type.integral()) throw Error(statement.span, "a parameter cannot be an integer");
+    all.push_back({.statement = &statement,
+                   .declare = declare(declared),
+                   .low = bound(declared.lower, declared.type, -1, statement.span),
+                   .high = bound(declared.upper, declared.type, 1, statement.span),
+                   .span = statement.span});
+    add_variables(declared.lower, all.back().needs);
+    add_variables(declared.upper, all.back().needs);
+    introduce(declared.name, declared.type, false);
+  }
+  for (const Statement& statement : program_[Section::model]) adopt_prior(statement, all);
+  ast::Block draws;
+  for (Parameter& parameter : all) append_draw(all, parameter, draws);
+  return draws;
+}
+
+}  // namespace mote::frontend::stan

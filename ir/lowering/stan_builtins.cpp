@@ -1,0 +1,56 @@
+#include "ir/lowering/stan_builtins.hpp"
+
+#include <algorithm>
+
+#include "ir/lowering/arrays.hpp"
+#include "ir/lowering/linear_algebra.hpp"
+#include "ir/lowering/operators.hpp"
+#include "ir/lowering/sites.hpp"
+
+namespace mote::ir {
+namespace {
+
+Term total(Context& context, const Terms& x, const Span& span) {
+  return x[0].is_array() ? sum(context, x[0], span) : x[0];
+}
+
+// The strings and values after the condition make the message.
+Term require(Context& context, const Terms& x, const Span& span) {
+  for_each_element(context, x[0].shape(), [&](const Indices& at) {
+    std::string message;
+    std::vector<Value> details;
+    for (const Term& part : std::span(x).subspan(1)) {
+      const auto* text = part.as<TextForm>();
+      message += text != nullptr ? literally(text->string->pieces[0]) : "{}";
+      if (text != nullptr) continue;
+      details.push_back(widen(element(context, part, at, span), std::max(part.type(), Type::integer)));
+    }
+    context.check(truth(element(context, x[0], at, span), span), Hazard::invalid_parameter, span, message, details);
+  });
+  return {};
+}
+
+Term assume(Context& context, const Terms& x, const Span& span) {
+  emit_condition(context, x[0], span);
+  return {};
+}
+
+Term positive_definite(Context& context, const Terms& x, const Span& span) {
+  const Term factor = cholesky(context, x[0], span);
+  const Int last = factor.shape()[0].size - 1;
+  return last < 0 || Real(element(context, factor, {last, last}, span)) > 0;
+}
+
+}  // namespace
+
+const Builtin* find_stan_builtin(std::string_view name) {
+  static const std::vector<Builtin> table{
+      {"total__", 1, 1, total},          {"require__", 1, SIZE_MAX, require},
+      {"assume__", 1, SIZE_MAX, assume}, {"positive_definite__", 1, 1, positive_definite},
+      {"reals__", 2, SIZE_MAX, {}},      {"integers__", 2, SIZE_MAX, {}},
+  };
+  const auto found = std::ranges::find(table, name, &Builtin::name);
+  return found == table.end() ? nullptr : &*found;
+}
+
+}  // namespace mote::ir
