@@ -64,6 +64,8 @@ void describe_inputs(Result& result, const ir::Program& program, const Source& s
   result.ignored_columns = dataset.ignored_columns;
   result.labels = dataset.labels;
   result.warnings.insert(result.warnings.begin(), dataset.warnings.begin(), dataset.warnings.end());
+  result.warnings.insert(result.warnings.begin(), program.warnings.begin(), program.warnings.end());
+  if (!program.has_evidence) result.log_evidence = result.log_evidence_se = ir::not_a_number;
   describe_observed(result, program);
   describe_reported(result, program);
   describe_predictions(result);

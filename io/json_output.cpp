@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <mote/filter.hpp>
 #include <mote/output.hpp>
 
@@ -37,8 +38,10 @@ std::string to_json(const Result& result) {
   object.add("particles", result.particles);
   if (result.inner_particles > 0) object.add("inner_particles", result.inner_particles);
   object.add("seed", result.seed);
-  object.add("log_evidence", result.log_evidence);
-  object.add("log_evidence_se", result.log_evidence_se);
+  if (!std::isnan(result.log_evidence)) {
+    object.add("log_evidence", result.log_evidence);
+    object.add("log_evidence_se", result.log_evidence_se);
+  }
   object.add("ess", result.ess);
   object.add("pareto_k", result.pareto_k);
   object.add("reliable", result.reliable);

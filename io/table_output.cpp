@@ -129,7 +129,9 @@ std::string to_table(const Result& result) {
   std::string text = result.variables.empty() ? "" : variable_table(result.variables) + '\n';
 
   const double error = result.log_evidence_se;
-  text += fact("log evidence", rounded(result.log_evidence, error) + (error == 0 ? "" : " ± " + error_text(error)));
+  text += fact("log evidence", std::isnan(result.log_evidence) ? "none: the density is not known to be normalised"
+                                                               : rounded(result.log_evidence, error) +
+                                                                     (error == 0 ? "" : " ± " + error_text(error)));
   std::string weights = fmt::format("{:.0f} of {}", result.ess, io::counted(result.particles, "particle"));
   if (result.inner_particles > 0) weights += fmt::format(", each with a filter of {}", result.inner_particles);
   if (std::isfinite(result.pareto_k)) weights += fmt::format(", Pareto k {:.2f}", result.pareto_k);

@@ -42,7 +42,6 @@ Program lower_to_cfg(const ast::File& file, const LowerOptions& options) {
     std::set<std::string> given_used;
     const auto emit = [&](const Routine& entry, bool in_guide) {
       Context context(program, options, in_guide);
-      context.predictive_from = file.predictive_from;
       Interpreter(context, routines, layouts).run(entry, in_guide ? "guide" : "model");
       if (!in_guide) given_used = context.given_used;
       return &context.builder.close();

@@ -143,7 +143,6 @@ Translation Translator::run() {
 
   std::ranges::copy(templates_.functions(), std::back_inserter(file_.functions));
   Translation result{.stages = split_into_stages(preparation, file_)};
-  if (!program_[section_].empty()) file_.predictive_from = program_[section_].front().span.begin;
   result.whole = result.prepared = file_;
   extend(result.whole.model.body = start, body);
   result.prepared.model.body = body;

@@ -82,6 +82,7 @@ Extent sized_extent(Context& context, Int size, const Span& span) {
     throw Error(span, fmt::format("a size cannot be negative, but this is {}", *value.constant()));
   }
   if (value.constant() || !context.program.dataset) return fixed_extent(value);
+  context.constants.bound_element(value);
   const auto range = context.constants.range_of(value);
   if (!range) {
     throw Error(span, "a size must follow from the data alone: from sizes, constants, and sums or extremes of data");

@@ -4,6 +4,8 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
+#include <algorithm>
+
 #include "ir/math.hpp"
 
 namespace mote::ir {
@@ -140,6 +142,17 @@ void Constants::bound(Int counter, Int low, Int high) {
   if (first && last && first->first > -far && last->second < far) {
     counters_[counter.ir()] = {first->first, std::max(first->first, last->second - 1)};
   }
+}
+
+void Constants::bound_element(Int value) {
+  const Value element(value.builder(), split(value).first);
+  if (operation_of(source_of(element).ir()) != Operation::get) return;
+  const Value handle = source_of(operand(source_of(element), 0));
+  if (operation_of(handle.ir()) != Operation::table) return;
+  const Table& table = program_.tables[id_of(handle.ir())];
+  if (table.size() == 0) return;
+  const auto [least, greatest] = std::ranges::minmax(*table.integers);
+  bound(Int(element), value.builder().integer(least), value.builder().integer(greatest) + 1);
 }
 
 Value table_element(Builder& builder, const Table& table, std::size_t index, Machine element) {

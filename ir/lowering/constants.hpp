@@ -29,6 +29,8 @@ class Constants {
   std::optional<IndexRange> range_of(Int value);
   // Notes that a counter or a length stays in [low, high) wherever it is used.
   void bound(Int counter, Int low, Int high);
+  // The same for an element of a table, which lies between the least and the greatest. Does nothing for other values.
+  void bound_element(Int value);
 
  private:
   Value fold_value(Value value);

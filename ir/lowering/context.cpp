@@ -23,11 +23,6 @@ Context::Context(Program& program, const LowerOptions& options, bool in_guide)
       constants(program),
       position_{.in_guide = in_guide} {}
 
-void Context::enter_statement(const Span& span) {
-  statement = span;
-  predictive_ = predictive_ || (predictive_from && span.begin >= *predictive_from);
-}
-
 Position Context::position(const Span& span) const {
   Position here = position_;
   here.span = span;
@@ -54,7 +49,6 @@ void Context::within(int construct, bool otherwise, const Builder::Body& body) {
 int Context::add_site(Site site, const Span& span) {
   site.position = position(span);
   site.statement = statement;
-  site.predictive = predictive_;
   program.sites.push_back(std::move(site));
   return static_cast<int>(program.sites.size()) - 1;
 }

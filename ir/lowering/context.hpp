@@ -29,14 +29,11 @@ class Context {
   Span statement;
   // The given addresses that some site can have.
   std::set<std::string> given_used;
-  // As ast::File has it.
-  std::optional<std::uint32_t> predictive_from;
 
   [[nodiscard]] bool is_stan() const { return program.language == ast::Language::stan; }
   // The index by which the source names an array's first element.
   [[nodiscard]] std::int64_t origin() const { return is_stan() ? 1 : 0; }
   [[nodiscard]] bool in_guide() const { return position_.in_guide; }
-  void enter_statement(const Span& span);
   [[nodiscard]] Position position(const Span& span) const;
   int add_construct(Construct::Kind kind, const Span& span, const Span& condition);
   Bool test(int construct, Bool condition);
@@ -83,7 +80,6 @@ class Context {
   Value add_table(Table table, Int size);
 
   Position position_;
-  bool predictive_ = false;
   int buffers_ = 0;
   int depth_ = 0;
   std::int64_t steps_ = 0;

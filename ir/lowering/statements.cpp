@@ -91,7 +91,7 @@ void Interpreter::report_draws(const Routine& entry) {
 void Interpreter::execute(const ast::Block& block) {
   for (const auto& statement : block) {
     const Context::Step step(context_, statement->span);
-    context_.enter_statement(statement->span);
+    context_.statement = statement->span;
     first_buffer_ = context_.buffer_count();
     from_data_ = false;
     std::visit([&](const auto& node) { execute(node, *statement); }, statement->node);

@@ -1,0 +1,1 @@
+mote_test(stan mote_api)

@@ -1,0 +1,162 @@
+// Whole Stan programs: their statements, data, parameters and results.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <mote/check.hpp>
+#include <numbers>
+
+#include "programs.hpp"
+
+namespace mote::testing {
+namespace {
+
+using std::log;
+using ::testing::HasSubstr;
+
+void expect_mean(const Result& result, const std::string& name, double exact) {
+  EXPECT_NEAR(result.summary(name).mean, exact, 4 * result.summary(name).mcse + 1e-12) << name;
+}
+
+TEST(Statements, LoopsJumpsAndFunctions) {
+  const Result result = run_stan(R"(
+    functions {
+      real half(real x);
+      real half(real x) { return x / 2; }
+      int half(int n) { return n %/% 2; }
+      real sigmoid(real x) { return 100; }
+      int first_above(array[] real xs, data real limit) {
+        for (i in 1:size(xs)) if (xs[i] > limit) return i;
+        return 0;
+      }
+    }
+    generated quantities {
+      int odd = 0, steps = 0;
+      real order = 0;
+      array[2] vector[3] a;
+      real old_style[2] = {half(3), half(3.0)};
+      int found = first_above({1, 5, 9}, 4);
+      real own = sigmoid(0) + inv_logit(0);
+      for (i in 1:10) {
+        if (i % 2 == 0) continue;
+        if (i > 7) break;
+        int twice = 2 * i;
+        odd += twice / 2;
+      }
+      while (1) { steps += 1; if (steps == 3) break; }
+      for (x in [[1, 2], [3, 4]]) order = 10 * order + x;
+      profile("fill") { a[2][2:3] = [5, 6]'; a[2, {3, 2}] = a[2, 2:3]; a[2] .*= a[2]; }
+      { real x = 1; } { vector[2] x = [1, 2]'; a[1, 1] = x[2]; }
+    })");
+  for (const auto& [name, exact] : Trace{{"odd", 16},
+                                         {"steps", 3},
+                                         {"order", 1324},
+                                         {"old_style[1]", 1},
+                                         {"old_style[2]", 1.5},
+                                         {"found", 2},
+                                         {"own", 100.5},
+                                         {"a[2,2]", 36},
+                                         {"a[2,3]", 25},
+                                         {"a[1,1]", 2}}) {
+    expect_mean(result, name, exact);
+  }
+}
+
+TEST(TransformedData, GivesSizesAndIsDrawnOnce) {
+  const std::string text = R"(
+    data { int N; array[N] int y; array[max(y), 1, 2] real unused; matrix[0, 2] none; }
+    transformed data {
+      int positive = 0;
+      real noise = normal_rng(0, 1);
+      for (n in 1:N) positive += y[n] > 0;
+      array[positive] int kept;
+      vector[0] empty;
+      { int next = 1; for (one in y) if (one > 0) { kept[next] = one; next += 1; } }
+      positive *= 10;
+    }
+    parameters { vector[size(kept)] x; }
+    model { x ~ normal(kept, 1); }
+    generated quantities { int count = positive; real shared = noise; })";
+  const Result result = run_stan(text, json(R"({"N": 3, "y": [2, 0, 1], "unused": [[[1, 2]], [[3, 4]]], "none": []})"));
+  expect_mean(result, "x[1]", 2);
+  expect_mean(result, "x[2]", 1);
+  expect_mean(result, "count", 20);
+  EXPECT_NEAR(result.summary("shared").sd, 0, 1e-9);
+  EXPECT_THAT(error_of(text, json(R"({"N": 1, "y": [2], "unused": [[[1, 2]]], "none": []})")),
+              HasSubstr("size 1 of unused must be 2, but is 1"));
+}
+
+TEST(Evidence, CountsTheTruncationByDeclaredBounds) {
+  const Result result = run_stan(R"(
+    data { int y; }
+    parameters { real<lower=0.5, upper=1> p; real<lower=0> tau; real<lower=0, upper=4> u; }
+    model { y ~ binomial(2, p); target += beta_lpdf(p | 2, 1); tau ~ normal(0, u); }
+    generated quantities { int again = bernoulli_rng(p); int side = categorical_rng([0.25, 0.75]'); })",
+                                 {{"y", 2}});
+  // The prior is 8 p / 3 from 1/2 to 1.
+  EXPECT_NEAR(result.log_evidence, log(0.625), 4 * result.log_evidence_se);
+  expect_mean(result, "p", 62. / 75);
+  expect_mean(result, "again", 62. / 75);
+  expect_mean(result, "side", 1.75);
+  expect_mean(result, "tau", 2 * std::sqrt(2 / std::numbers::pi));
+}
+
+TEST(Evidence, IsLeftOutWhereConstantsMayBeMissing) {
+  const Result result = run_stan("parameters { real x; } model { x ~ normal(0, 1); target += x / 2; print(x); }");
+  EXPECT_TRUE(std::isnan(result.log_evidence));
+  expect_mean(result, "x", 0.5);
+  ASSERT_EQ(result.warnings.size(), 1);
+  EXPECT_THAT(result.warnings[0].message, HasSubstr("does not run `print`"));
+}
+
+TEST(Model, RejectsAndScoresRepeatedly) {
+  const Result result = run_stan(R"(
+    functions {
+      real tilt_lpdf(real y, real rate) { return -rate * y; }
+      void twice_lp(real x) { for (i in 1:2) x ~ exponential(0.25); }
+    }
+    parameters { real x; real y; }
+    transformed parameters { real<lower=1> far = x; }
+    model {
+      x ~ exponential(1); x ~ tilt(1); twice_lp(x); twice_lp(x);
+      y ~ uniform(0, 1);
+      if (y > 0.5) reject("too large: ", y);
+    })");
+  expect_mean(result, "far", 1 + 1. / 3);
+  expect_mean(result, "y", 0.25);
+}
+
+TEST(Density, IncludesTruncation) {
+  const Model model = stan(R"(
+    data { int k; real y; }
+    parameters { real<lower=0> rate; }
+    model { y ~ exponential(rate) T[1, ]; k ~ poisson(rate) T[1, 2]; })");
+  EXPECT_NEAR(density(model, {{"k", 2}, {"y", 1.5}}, {{"rate", 3}}).log_density, log(3) - 1.5 + log(4.5 / 7.5), 1e-12);
+}
+
+TEST(Density, OfStructuredTypesIsOverTheirFreeElements) {
+  const Model model = stan(R"(
+    parameters { array[2] simplex[3] p; positive_ordered[2] c; cholesky_factor_corr[2] L; cov_matrix[2] S; }
+    model { p[2] ~ dirichlet([1, 1, 2]); c ~ exponential(1); target += L[2, 2] + S[2, 2]; })");
+  Trace trace{{"p[1,1]", 0.1}, {"p[1,2]", 0.1}, {"p[2,1]", 0.2}, {"p[2,2]", 0.3}, {"c[1]", 1},
+              {"c[2]", 2},     {"L[2,1]", 0.6}, {"S[1,1]", 2},   {"S[2,1]", 1},   {"S[2,2]", 3}};
+  // S is given by its Cholesky factor, whose Jacobian is 4 a^2 b for the diagonal a, b.
+  EXPECT_NEAR(density(model, {}, trace).log_density, log(3) - 3 + 0.8 + 10 + log(48), 1e-12);
+  trace["c[2]"] = 0.5;
+  EXPECT_EQ(density(model, {}, trace).log_density, -INFINITY);
+}
+
+TEST(Check, NamesStansLinesAndIndices) {
+  const CheckReport report = check(stan(R"(data { int<lower=1> N; vector[N] y; }
+    parameters { real sigma; }
+    model {
+      for (n in 1:N) y[n] ~ normal(0, sigma);
+    })"));
+  ASSERT_EQ(report.findings.size(), 1);
+  EXPECT_EQ(report.findings[0].verdict, Verdict::violated);
+  EXPECT_EQ(report.findings[0].span.text(), "sigma");
+  EXPECT_EQ(report.findings[0].span.line(), 4);
+  EXPECT_EQ(report.findings[0].address, "y[1]");
+}
+
+}  // namespace
+}  // namespace mote::testing
