@@ -1,6 +1,7 @@
 #include "frontend/stan/library.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace mote::frontend::stan {
 namespace {
@@ -49,7 +50,12 @@ const Family* find_family(std::string_view name) {
 
 bool is_used_by_library(std::string_view name) {
   const std::string call = std::string(name) + "(";
-  const auto calls = [&](std::string_view code) { return code.find(call) != std::string_view::npos; };
+  const auto calls = [&](std::string_view code) {
+    for (std::size_t at = code.find(call); at != std::string_view::npos; at = code.find(call, at + 1)) {
+      if (at == 0 || (std::isalnum(static_cast<unsigned char>(code[at - 1])) == 0 && code[at - 1] != '_')) return true;
+    }
+    return false;
+  };
   return calls("sample( observe( log_ccdf( Truncated( HalfNormal( HalfCauchy(") || calls(prelude_text()) ||
          std::ranges::any_of(overloads(), calls, &Overload::code) ||
          std::ranges::any_of(families(), calls, &Family::code);
