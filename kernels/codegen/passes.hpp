@@ -72,6 +72,11 @@ inline constexpr const char* cleared_at_launch = "mote.cleared";
 // Turns handles into registers, or loads and stores on one alloca for each array. Returns the bytes of the allocas.
 std::int64_t assign_storage(llvm::Function& function);
 
+// counters.cpp
+
+// Removes the clamp from each index that the bounds of its loops keep in range.
+void drop_idle_clamps(llvm::Function& function);
+
 // tabulate.cpp
 
 // Moves shared work out of `kernel`, into a new function that fills tables. Notes their size in `needs`.

@@ -93,6 +93,7 @@ Code generate(llvm::Module& module, const Machine& machine, int width, Format fo
   machine.adopt(module);
   if (effort == Effort::full) memoise_fixed_loops(*kernel);
   const std::int64_t array_bytes = assign_storage(*kernel);
+  if (effort == Effort::full) drop_idle_clamps(*kernel);
   if (effort == Effort::full) merge_repeats(*kernel);
   if (effort == Effort::full) tabulate_shared_work(*kernel, needs);
   const bool avx512 = effort == Effort::full && machine.vector_bits() == 512;

@@ -9,12 +9,12 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
+#include "kernels/codegen/counters.hpp"
 #include "kernels/codegen/passes.hpp"
 
 namespace mote::kernels::codegen {
@@ -32,14 +32,6 @@ constexpr int division_cost = 4;
 constexpr int worth_in_loops = 3;
 constexpr int worth_a_lookup = 5;
 
-struct Counter {
-  llvm::Instruction* value;
-  std::int64_t first;
-  std::int64_t count;
-  // The blocks that this one dominates see the counter within its bounds.
-  llvm::BasicBlock* body;
-};
-
 // Places in the list of counters, in rising order.
 using Counters = llvm::SmallVector<int, 2>;
 
@@ -50,31 +42,6 @@ struct Shared {
   // Whether a counter is an index that may differ between lanes, which makes reading the table dearer.
   bool looked_up = false;
 };
-
-std::optional<Counter> counter_of(llvm::Loop& loop) {
-  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
-  llvm::BasicBlock* exiting = loop.getExitingBlock();
-  llvm::Value* tested = nullptr;
-  llvm::ConstantInt* end = nullptr;
-  llvm::BasicBlock* body = nullptr;
-  llvm::BasicBlock* exit = nullptr;
-  llvm::ICmpInst::Predicate relation{};
-  if (exiting == nullptr || loop.getLoopPredecessor() == nullptr || loop.getLoopLatch() == nullptr ||
-      !match(exiting->getTerminator(), m_Br(m_ICmp(relation, m_Value(tested), m_ConstantInt(end)), body, exit)) ||
-      relation != llvm::ICmpInst::ICMP_SLT || !loop.contains(body) || body->getSinglePredecessor() == nullptr) {
-    return std::nullopt;
-  }
-  auto* phi = llvm::dyn_cast<llvm::PHINode>(tested);
-  llvm::ConstantInt* first = nullptr;
-  std::int64_t count = 0;
-  if (phi == nullptr || phi->getParent() != loop.getHeader() || !phi->getType()->isIntegerTy(64) ||
-      !match(phi->getIncomingValueForBlock(loop.getLoopPredecessor()), m_ConstantInt(first)) ||
-      !match(phi->getIncomingValueForBlock(loop.getLoopLatch()), m_Add(m_Specific(phi), m_One())) ||
-      llvm::SubOverflow(end->getSExtValue(), first->getSExtValue(), count) != 0 || count <= 0) {
-    return std::nullopt;
-  }
-  return Counter{phi, first->getSExtValue(), count, body};
-}
 
 // What the instruction itself costs, or nothing if it may not be computed elsewhere.
 std::optional<int> own_cost(const llvm::Instruction& instruction) {

@@ -151,13 +151,18 @@ class Widener {
   // Later particles use what follows in a column, but processors track few columns, and stop at masked loads.
   void fetch_ahead(llvm::CallInst& access, llvm::Value* place, llvm::Type* element) {
     constexpr int particles_ahead = 96;
+    constexpr unsigned cache_line_bits = 512;
     const llvm::Value* array = llvm::getUnderlyingObject(access.getArgOperand(0));
-    if (!is_entry(*function_) || llvm::isa<llvm::AllocaInst>(array) || array == function_->getArg(workspace_parameter))
+    if (element->isPointerTy() || !is_entry(*function_) || llvm::isa<llvm::AllocaInst>(array) ||
+        array == function_->getArg(workspace_parameter))
       return;
     if (place->getType()->isVectorTy()) place = builder_.CreateExtractElement(place, std::uint64_t{0});
-    builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {place->getType()},
-                             {builder_.CreateConstGEP1_32(element, place, particles_ahead), builder_.getInt32(0),
-                              builder_.getInt32(3), builder_.getInt32(1)});
+    const auto per_line = static_cast<int>(cache_line_bits / element->getScalarSizeInBits());
+    for (int lane = 0; lane < shape_.lanes; lane += per_line) {
+      builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {place->getType()},
+                               {builder_.CreateConstGEP1_32(element, place, particles_ahead + lane),
+                                builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
+    }
   }
 
   // AVX-512 picks from two registers in one instruction, where a gather takes a cycle for each lane.

@@ -114,11 +114,11 @@ void Expander::assuming(llvm::Value* predicate, const ir::Builder::Body& body) {
     const bool shared = plan.provenance().shared(part);
     if (before.constant() || (!shared && !is_conjunction(part))) return before;
     Bool after = builder.boolean(true);
-    if (!shared) {
+    if (is_conjunction(part)) {
       const std::size_t changes = saved.size();
       const std::array sides{self(self, operand(part, 0)), self(self, operand(part, 1))};
-      if (saved.size() == changes) return before;
-      after = sides[0] && sides[1];
+      if (!shared && saved.size() == changes) return before;
+      if (!shared) after = sides[0] && sides[1];
     }
     saved.emplace_back(part, before);
     bind(part, after);
