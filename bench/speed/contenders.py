@@ -81,6 +81,7 @@ def time_mote(name: str, particles: int, settings: Settings) -> Json:
     if settings.cpu_time and "failure" not in timing:
         # The command reports only wall time, so a run with next to no particles stands for its start-up.
         timing["seconds"] = timing["process_seconds"] - best(32).get("process_seconds", 0)
+        del timing["compile_seconds"]
     return timing
 
 
@@ -124,4 +125,5 @@ def time_peer(peer: str, name: str, particles: int, settings: Settings) -> Json 
     timing = output(command, settings, data_as_json(SUITE[name].data_file()))
     if settings.cpu_time and "failure" not in timing:
         timing["seconds"] = timing["cpu_seconds"]
+        timing.pop("compile_seconds", None)
     return timing
