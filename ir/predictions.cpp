@@ -44,8 +44,10 @@ void add_record(Program& program, const llvm::CallInst& observation, llvm::Instr
 void add_predictions(Program& program) {
   std::vector<llvm::CallInst*> observations;
   for (llvm::Instruction& instruction : llvm::instructions(program.model)) {
-    if (operation_of(&instruction) == Operation::observe)
-      observations.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    if (operation_of(&instruction) != Operation::observe) continue;
+    // A Stan program may state a prior as an observation of the parameter.
+    if (program.language == ast::Language::stan && program.sites[id_of(&instruction)].data < 0) continue;
+    observations.push_back(llvm::cast<llvm::CallInst>(&instruction));
   }
   if (observations.empty())
     throw Error("--predict needs data observed from a distribution, as in `y ~ Normal(m, s)`, and the model has none");

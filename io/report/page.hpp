@@ -7,6 +7,8 @@
 
 namespace mote::io {
 
-std::string report_page(const Source& source, const Result& result, const Graph& graph, const CheckReport& findings);
+// The model's indices start at `origin`.
+std::string report_page(const Source& source, int origin, const Result& result, const Graph& graph,
+                        const CheckReport& findings);
 
 }  // namespace mote::io

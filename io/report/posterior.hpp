@@ -16,6 +16,7 @@ struct PosteriorCharts {
   std::size_t left_out = 0;
 };
 
-PosteriorCharts chart_posterior(const Result& result);
+// The model's indices start at `origin`.
+PosteriorCharts chart_posterior(const Result& result, int origin);
 
 }  // namespace mote::io

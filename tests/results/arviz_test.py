@@ -27,6 +27,11 @@ class Arviz(Workbench):
             mean, variance = mean_posterior(Y[:i] + Y[i + 1 :])
             self.assertAlmostEqual(found, log_normal(Y[i], mean, variance + 1), delta=0.05)
 
+    def test_the_data_of_a_stan_program_lines_up_with_its_replicas(self):
+        draws = self.opened("mean.stan --data y.json --set N=5")
+        self.assertEqual(list(draws.log_likelihood.data_vars), ["y"])
+        self.assertEqual((draws.posterior_predictive.y - draws.observed_data.y).shape, (1, 4000, 5))
+
     def test_loo_passes_over_missing_values(self):
         self.write("table.mote", "data y: real[N, 2]\nmu ~ Normal(0, 1)\ny ~ Normal(mu, 1)\n")
         for words in ("mean.mote --set 'y=[1, NA, 1, 1]'", "table.mote --set 'y=[[1, NA], [1, 1]]'"):

@@ -167,6 +167,10 @@ class Report(Workbench):
         self.assertEqual(set(page.pictures), {"mu", "y", "By stage", "dependency graph"})
         self.assertEqual(len(page.pictures["y"]["predicted"]), len(Y))
 
+    def test_replicas_stand_at_their_data_when_indices_start_at_one(self):
+        layers = self.page("mean.stan --data y.json --set N=5 --predict").pictures["y"]
+        self.assertEqual([x for x, _ in layers["predicted"]], [x for x, _ in layers["data"]])
+
     def test_findings_and_doubts_are_shown(self):
         self.write("shaky.mote", 's ~ Normal(9, 1)\nx ~ Normal(0, s)\nobserve("y", Normal(x, 1e-8), 0.3)\n')
         page = self.page("shaky.mote --method importance -n 1000", status=3)

@@ -30,6 +30,10 @@ for t in range(T) do
     record x
     y[t] ~ Normal(x, 1)
 """,
+    "mean.stan": """data { int N; vector[N] y; }
+parameters { real mu; }
+model { y ~ normal(mu, 1); mu ~ normal(0, 2); mu ~ normal(0, 2); }
+""",
     "y.json": json.dumps({"y": Y}),
 }
 
