@@ -17,6 +17,10 @@ namespace {
 constexpr std::int64_t trial_count = 10'000;
 // About as many runs of the model as tempering takes.
 constexpr double most_importance_count = 2e6;
+// However uneven its weights, importance sampling overstates the evidence k-fold in at most one run of k (Markov).
+constexpr double implausible_excess = 1e4;
+// A smaller effective size says too little about how many particles would do.
+constexpr double least_promising_ess = 10;
 
 // Whether every weight is 0 or 1. Tempering has nothing to soften then.
 bool only_conditions(const Result& result) {
@@ -58,8 +62,16 @@ class StaticRun {
     if (promising && trial.reliable) return trial;
 
     settings.particles = std::min(options.particles, inference::default_tempered_cap);
-    return temper(settings, fmt::format("importance sampling is not enough, with an effective size of {:.3g} of {}",
-                                        trial.ess, trial.particles));
+    Result result =
+        temper(settings, fmt::format("importance sampling is not enough, with an effective size of {:.3g} of {}",
+                                     trial.ess, trial.particles));
+    if (trial.log_evidence > result.log_evidence + std::log(implausible_excess)) {
+      result.reliable = false;
+      inference::warn(result,
+                      fmt::format("tempering has missed a mode: importance sampling found a log evidence of {:.4g}",
+                                  trial.log_evidence));
+    }
+    return result;
   }
 
   template <class Compiled>
@@ -85,9 +97,6 @@ class StaticRun {
     if (!reason.empty()) result.reason = fmt::format("{}; {}", reason, result.reason);
     return result;
   }
-
-  // A smaller trial says too little about how many particles would do.
-  static constexpr double least_promising_ess = 10;
 
   std::shared_ptr<const ir::Program> program_;
   kernels::Device& device_;
