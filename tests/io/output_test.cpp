@@ -20,8 +20,8 @@ using testing::Not;
 Result sample() {
   Result result{.particles = 1000, .seed = 7, .log_evidence = -31.31134, .log_evidence_se = 0.0021, .ess = 812.4};
   result.pareto_k = -std::numeric_limits<double>::infinity();
-  result.variables = {{"mu", 4.39682, 3.3177, 0.0123, -1.1, 4.42, 9.8, 1, {0.1, 1e300}},
-                      {"z[\u5317, \"A\"]", 1200, 250, 25, 0, 1, 3, 0.5, {NAN, 3}}};
+  result.variables = {{"mu", 4.39682, 3.3177, 0.0123, -1.1, 4.42, 9.8, 1, 0, {0.1, 1e300}},
+                      {"z[\u5317, \"A\"]", 1200, 250, 25, 0, 1, 3, 0.5, 0, {NAN, 3}}};
   result.observed_values = 1;
   result.missing_values = 1;
   result.defaults_used = {"dt"};
