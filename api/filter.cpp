@@ -154,6 +154,24 @@ struct Filter::State {
     return step(row);
   }
 
+  // Takes a row of missing values for each that an `every` column shows to be absent before this one.
+  void fill_gap(const std::vector<std::vector<double>>& values) {
+    constexpr double longest_gap = 100'000;
+    for (std::size_t key = 0; key < keys.size(); ++key) {
+      const std::optional<std::int64_t> every = declaration_of(endless.streams[key]).every;
+      const double rows = every && keys[key] ? (values[key].at(0) - *keys[key]) / static_cast<double>(*every) : 0;
+      if (rows != std::floor(rows) || rows > longest_gap) continue;
+      std::vector<std::vector<double>> absent;
+      absent.reserve(keys.size());
+      for (const api::Stream& stream : endless.streams)
+        absent.emplace_back(declaration_of(stream).ragged ? 0 : stream.width, std::nan(""));
+      for (auto left = static_cast<std::int64_t>(rows) - 1; left > 0; --left) {
+        absent[key][0] = values[key][0] - static_cast<double>(left * every.value_or(0));
+        step(absent);
+      }
+    }
+  }
+
   [[nodiscard]] bool started() const { return online.current().steps > 0; }
 
   [[nodiscard]] std::vector<kernels::Reported> records() {
@@ -210,8 +228,10 @@ Filter::Step Filter::step(std::span<const Reading> row) { return state_->step(ro
 
 std::optional<Filter::Step> Filter::step_from_text(std::string_view line, std::string_view place) {
   try {
-    const auto values = state_->parser.parse(line);
-    return values ? std::optional(state_->step(*values)) : std::nullopt;
+    const auto values = state_->parser.parse(line, state_->last.row + 1);
+    if (!values) return std::nullopt;
+    state_->fill_gap(*values);
+    return state_->step(*values);
   } catch (const Error& error) {
     Diagnostic diagnostic = error.diagnostic();
     diagnostic.place = place;

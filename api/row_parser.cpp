@@ -3,6 +3,21 @@
 #include "io/bind.hpp"
 
 namespace mote::api {
+namespace {
+
+// A message about the table's only row gives that row's number in the series.
+Dataset bind_as_row(const std::vector<DataDeclaration>& declarations, const Data& data, std::int64_t row) {
+  try {
+    return io::bind(declarations, data);
+  } catch (const Error& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    const std::size_t index = diagnostic.message.find("[0");
+    if (index != std::string::npos) diagnostic.message.replace(index + 1, 1, std::to_string(row));
+    throw Error(std::move(diagnostic));
+  }
+}
+
+}  // namespace
 
 // Sizes and bounds are checked when the row is taken, so each size here has a name of its own.
 RowParser::RowParser(const Endless& endless) {
@@ -20,7 +35,7 @@ RowParser::RowParser(const Endless& endless) {
   }
 }
 
-std::optional<std::vector<std::vector<double>>> RowParser::parse(std::string_view line) {
+std::optional<std::vector<std::vector<double>>> RowParser::parse(std::string_view line, std::int64_t row) {
   const std::size_t start = line.find_first_not_of(" \t\r\n");
   const bool blank = start == std::string_view::npos;
   if (blank && !header_.empty() && header_.find_first_of(",;\t") == std::string::npos)
@@ -33,7 +48,7 @@ std::optional<std::vector<std::vector<double>>> RowParser::parse(std::string_vie
   }
   Data data;
   data.add_text(header_ + std::string(line), object ? "input.json" : "input.csv");
-  Dataset dataset = io::bind(object ? as_object_ : as_table_, data);
+  Dataset dataset = object ? io::bind(as_object_, data) : bind_as_row(as_table_, data, row);
   std::vector<std::vector<double>> values;
   for (DataArray& array : dataset.arrays) {
     if (!object && array.shape[0] == 0) return std::nullopt;

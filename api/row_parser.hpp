@@ -15,7 +15,7 @@ class RowParser {
   explicit RowParser(const Endless& endless);
 
   // The values of each stream, or nothing for a line that holds no row.
-  std::optional<std::vector<std::vector<double>>> parse(std::string_view line);
+  std::optional<std::vector<std::vector<double>>> parse(std::string_view line, std::int64_t row);
 
  private:
   // The streams as a table of one row declares them, and as an object of one row does.

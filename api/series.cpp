@@ -90,6 +90,7 @@ Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::De
   kernels::Stepper stepper(program, device, variant_for(choice.method));
   const double first = stopwatch.lap();
   const double loaded = stepper.seconds();
+  inference::probe_for_endless_loops(stepper, settled);
   const auto nested = choice.method == Method::smc2 ? inference::smc2 : inference::pmmh;
   Result result =
       choice.method == Method::filter ? inference::filter(stepper, settled, census) : nested(stepper, settled);

@@ -26,6 +26,8 @@ constexpr std::int64_t max_records = 2'000'000;
 // With fewer than the first number, paths are rewired if they can be. With fewer than the second, it is not trusted.
 constexpr double ample_ancestors = 2500;
 constexpr double least_ancestors = 50;
+// The error of a rewired value is measured where it stands, and so holds with fewer.
+constexpr double least_paths = 10;
 // A draw that is never renewed is remembered for longer than clans last, once the variance has passed this.
 constexpr double clan_lifetime = 0.05;
 constexpr double doubtful_evidence_error = 1;
@@ -197,7 +199,10 @@ class Pass {
         const double age = std::min(variance_ - recorded_[label], 1.0);
         if (2 * age > clan_lifetime) summary.mcse = std::max(summary.mcse, summary.sd * std::sqrt(age));
         if (age * least_ancestors > 1) thin.push_back(label);
-      } else if (variance_ * least_ancestors > 1 && std::pow(summary.mcse / summary.sd, 2) * least_ancestors > 1 &&
+      } else if (variance_ * least_ancestors > 1 &&
+                 std::pow(summary.mcse / summary.sd, 2) *
+                         (rewired_ && recorded_.contains(label) ? least_paths : least_ancestors) >
+                     1 &&
                  summary.present >= deciding_presence) {
         thin.push_back(label);
       }
@@ -292,12 +297,23 @@ void Filtering::advance(std::int64_t count, const RunOptions& options) {
   }
 }
 
+void probe_for_endless_loops(Stepper& stepper, const RunOptions& options) {
+  const std::array seeds{options.seed.value_or(0)};
+  for (bool faulty = stepper.structure().may_run_away; faulty;) {
+    Filtering few(stepper, {1, kernels::Device::padding()}, seeds[0], options.ess_threshold);
+    few.swarm().assign(seeds, {});
+    few.advance(std::numeric_limits<std::int64_t>::max(), options);
+    faulty = few.current().island().faulty;
+    if (faulty) few.swarm().resolve_fault(few.previous(), few.current());
+  }
+}
+
 double evidence_variance(Swarm& swarm, const Generation& previous, const Generation& current) {
   if (swarm.clans() == 1) return swarm.stepper().structure().random ? kernels::unbounded : 0;
   const std::vector<kernels::Moments> clans = clan_weights(swarm, previous, swarm.weights(current).data());
-  const double total = total_of(clans);
+  const double scale = static_cast<double>(swarm.shape().size) / total_of(clans);
   const double recent = kernels::variance_since(swarm.clans(), swarm.shape().size,
-                                                [&](std::int64_t clan) { return clans[clan].w / total; });
+                                                [&](std::int64_t clan) { return clans[clan].w * scale; });
   return std::max(previous.ancestry().settled_variance + recent, 0.0);
 }
 

@@ -36,6 +36,9 @@ class Filtering {
   bool halted_ = false;
 };
 
+// Runs a few particles of a model that may loop for ever, to report that without waiting for a full launch.
+void probe_for_endless_loops(kernels::Stepper& stepper, const RunOptions& options);
+
 // The variance of the log evidence after the step from `previous` to `current`, for a single island.
 double evidence_variance(kernels::Swarm& swarm, const kernels::Generation& previous,
                          const kernels::Generation& current);

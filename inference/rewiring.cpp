@@ -11,7 +11,6 @@ using kernels::Array;
 using kernels::Generation;
 using kernels::Swarm;
 
-constexpr int moves_per_step = 2;
 // Rewiring is given up if, after the trial, paths have changed parents less often than this in a step.
 constexpr std::int64_t trial_steps = 16;
 constexpr double least_move_rate = 0.01;
@@ -44,25 +43,23 @@ const std::int32_t* Rewirer::move(const Generation& from, const Generation& into
   words_[kernels::backward_tape] = kernels::word(tape_.data());
   words_[kernels::into_rows] = kernels::word(values_[1].data());
   score(entries_, 0);
-  for (int i = 0; i < moves_per_step; ++i) {
-    const kernels::Rewiring task{.size = swarm_->shape().size,
-                                 .stride = stride_,
-                                 .rows = rows_,
-                                 .seed = ~swarm_->seed() - (into.steps * moves_per_step + i),
-                                 .places = entries_.data(),
-                                 .candidates = candidates_.data(),
-                                 .log_densities = log_densities_[0].data(),
-                                 .candidate_log_densities = log_densities_[1].data(),
-                                 .signatures = signatures_[0].data(),
-                                 .candidate_signatures = signatures_[1].data(),
-                                 .values = values_[0].data(),
-                                 .candidate_values = values_[1].data(),
-                                 .moves = moves_.data(),
-                                 .ancestors = from.ancestors.data()};
-    crew.run(kernels::Propose{task}, count_, count_);
-    score(candidates_, 1);
-    crew.run(kernels::Accept{task}, count_, 4 * count_);
-  }
+  const kernels::Rewiring task{.size = swarm_->shape().size,
+                               .stride = stride_,
+                               .rows = rows_,
+                               .seed = ~swarm_->seed() - into.steps,
+                               .places = entries_.data(),
+                               .candidates = candidates_.data(),
+                               .log_densities = log_densities_[0].data(),
+                               .candidate_log_densities = log_densities_[1].data(),
+                               .signatures = signatures_[0].data(),
+                               .candidate_signatures = signatures_[1].data(),
+                               .values = values_[0].data(),
+                               .candidate_values = values_[1].data(),
+                               .moves = moves_.data(),
+                               .ancestors = from.ancestors.data()};
+  crew.run(kernels::Propose{task}, count_, count_);
+  score(candidates_, 1);
+  crew.run(kernels::Accept{task}, count_, 4 * count_);
   ++steps_;
   return entries_.data();
 }

@@ -11,11 +11,16 @@ namespace mote::kernels {
 namespace {
 
 Structure structure_from(const Plan& plan, const Chain& chain) {
+  const auto runs_away = [&](const analysis::Event& event) {
+    return event.site->hazard == ir::Hazard::iteration_limit &&
+           plan.program().constructs[event.site->position.construct].kind == ir::Construct::Kind::while_loop;
+  };
   return {.latent = chain.latent,
           .carried = chain.carried,
           .driven = chain.driven,
           .parameters = chain.parameter_count,
           .remembers = chain.remembers,
+          .may_run_away = std::ranges::any_of(plan.flow().events, runs_away),
           .guided = plan.program().guide != nullptr,
           .random = plan.is_random()};
 }

@@ -41,6 +41,8 @@ struct Structure {
   std::int64_t parameters = 0;
   // A result depends on such a draw.
   bool remembers = false;
+  // It has a `while` loop, which may never end.
+  bool may_run_away = false;
   bool guided = false;
   bool random = false;
 };

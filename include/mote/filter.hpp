@@ -61,7 +61,8 @@ class Filter {
   Step step(std::span<const Reading> row);
   Step step(std::initializer_list<Reading> row) { return step(std::span(row)); }
   // The same from a line of text: a JSON object, or a row of CSV. The first line of CSV is its header, which takes
-  // no step, and neither does a blank line. `place` stands for the line in messages.
+  // no step, and neither does a blank line. Rows that an `every` column shows to be absent are taken first, as
+  // missing values. `place` stands for the line in messages.
   std::optional<Step> step_from_text(std::string_view line, std::string_view place = "input");
 
   [[nodiscard]] const Step& last_step() const;

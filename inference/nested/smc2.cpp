@@ -138,7 +138,7 @@ class Pass {
     std::vector<std::int32_t>& clans = sample_.clans;
     sample_.log_evidence += weights.log_mean;
     sample_.log_evidence_se = std::sqrt(kernels::variance_since(std::ssize(clans) - 1, count, [&](std::int64_t clan) {
-      return (cumulative[clans[clan + 1]] - cumulative[clans[clan]]) / cumulative.back();
+      return (cumulative[clans[clan + 1]] - cumulative[clans[clan]]) * (count / cumulative.back());
     }));
     sample_.ess = weights.ess;
     sample_.least_ess = std::min(sample_.least_ess, weights.ess);

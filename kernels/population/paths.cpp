@@ -78,19 +78,22 @@ MOTE_EVERYWHERE void perform(const Ascend& task, std::int64_t item) {
 
 MOTE_EVERYWHERE void perform(const Propose& task, std::int64_t item) {
   const auto within = static_cast<std::int64_t>(uniform(task.seed, 2 * item) * static_cast<double>(task.size));
-  task.candidates[item] = static_cast<std::int32_t>(item - item % task.size + within);
+  const auto place = static_cast<std::int32_t>(item);
+  task.candidates[item] = place - place % static_cast<std::int32_t>(task.size) + static_cast<std::int32_t>(within);
 }
 
+// Whether a move is accepted cannot be predicted, so it picks an index instead of a branch.
 MOTE_EVERYWHERE void perform(const Accept& task, std::int64_t item) {
   const double current = task.log_densities[item];
-  const double offered = task.candidate_log_densities[item];
-  if (!(current > -unbounded) || task.signatures[item] != task.candidate_signatures[item]) return;
-  if (!(offered >= current || uniform(task.seed, 2 * item + 1) < ::exp(offered - current))) return;
-  if (task.ancestors[task.places[item]] != task.ancestors[task.candidates[item]]) task.moves[item] += 1;
-  task.places[item] = task.candidates[item];
-  task.log_densities[item] = offered;
+  const double gain = task.candidate_log_densities[item] - current;
+  const bool comparable = current > -unbounded && task.signatures[item] == task.candidate_signatures[item];
+  const int accepted = static_cast<int>(comparable) &
+                       static_cast<int>(uniform(task.seed, 2 * item + 1) < weight_of(gain > 0 ? 0 : gain));
+  const std::array places{task.places[item], task.candidates[item]};
+  task.moves[item] += accepted & static_cast<int>(task.ancestors[places[0]] != task.ancestors[places[1]]);
+  task.places[item] = places[accepted];
   for (std::int64_t at = item; at < task.rows * task.stride; at += task.stride)
-    task.values[at] = task.candidate_values[at];
+    task.values[at] = std::array{task.values[at], task.candidate_values[at]}[accepted];
 }
 
 MOTE_TASK(Sum);

@@ -1,7 +1,5 @@
 // Weighing and resampling. The tree splits the range of children among its nodes from the root down, so a run needs
 // nothing from its neighbours, and what has no weight gets an empty range whatever the rounding.
-#include <numbers>
-
 #include "kernels/population/each.hpp"
 
 namespace mote::kernels {
@@ -34,22 +32,6 @@ MOTE_EVERYWHERE Run run_at(const Selection& task, std::int64_t item) {
   const std::int64_t number = item - island * tree.width[0];
   const std::int64_t start = number * tree.run_length;
   return {island, number, island * tree.size + start, static_cast<int>(lesser(tree.run_length, tree.size - start))};
-}
-
-// The exponential of a number that is not positive, within 3e-13 of itself; 0 if that is negligible or NaN. It is
-// spelt out because a call would keep the loops around it from holding their sums in registers.
-MOTE_EVERYWHERE double weight_of(double relative) {
-  constexpr double rounder = 0x1.8p52 + 1023;
-  const double x = relative > negligible_log_weight ? relative : 0;
-  const double shifted = x * std::numbers::log2e + rounder;
-  const double r = x - (shifted - rounder) * std::numbers::ln2;
-  const double r2 = r * r;
-  const double r4 = r2 * r2;
-  const double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
-  const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
-  const double high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800);
-  const auto power = __builtin_bit_cast(double, __builtin_bit_cast(std::uint64_t, shifted) << 52);
-  return relative > negligible_log_weight ? (low + r4 * (middle + r4 * high)) * power : 0;
 }
 
 MOTE_EVERYWHERE void exponentiate(const double* log_weights, double reference, int length, double* weights) {
@@ -218,9 +200,7 @@ MOTE_EVERYWHERE void perform(const Refound& task, std::int64_t /*item*/) {
   if (!task.islands_after->resampled) return;
   const std::int64_t size = task.tree.size;
   const auto variance_of = [&](const Lineage::Clans& bounds) {
-    return variance_since(task.clans, size, [&](std::int64_t clan) {
-      return (bounds[clan + 1] - bounds[clan]) / static_cast<double>(size);
-    });
+    return variance_since(task.clans, size, [&](std::int64_t clan) { return bounds[clan + 1] - bounds[clan]; });
   };
   lineage.variance = lineage.settled_variance + variance_of(lineage.older);
   const double recent = variance_of(lineage.younger);

@@ -60,20 +60,21 @@ struct Lineage {
 };
 
 MOTE_EVERYWHERE std::int32_t founding_bound(std::int64_t clan, std::int64_t clans, std::int64_t size) {
-  return static_cast<std::int32_t>(clan * size / clans);
+  return static_cast<std::int32_t>(
+      ::rint(static_cast<double>(clan) * (static_cast<double>(size) / static_cast<double>(clans))));
 }
 
-// The variance of the log evidence since some clans were founded, from their shares of the weight: the estimator
-// of Chan and Lai (2013) and Lee and Whiteley (2018), over clans so that the noise of systematic resampling cancels.
-template <class Share>
-MOTE_EVERYWHERE double variance_since(std::int64_t clans, std::int64_t size, const Share& share) {
+// The variance of the log evidence since some clans were founded, from their weights, which sum to `size`: the
+// estimator of Chan and Lai (2013) and Lee and Whiteley (2018), over clans so that the noise of systematic resampling
+// cancels.
+template <class Weight>
+MOTE_EVERYWHERE double variance_since(std::int64_t clans, std::int64_t size, const Weight& weight_of) {
   constexpr double most_drift = 0.99;
   double drift = 0;
-  double room = 1;
+  double room = static_cast<double>(size) * static_cast<double>(size);
   for (std::int64_t clan = 0; clan < clans; ++clan) {
-    const double founded =
-        (founding_bound(clan + 1, clans, size) - founding_bound(clan, clans, size)) / static_cast<double>(size);
-    const double change = share(clan) - founded;
+    const double founded = founding_bound(clan + 1, clans, size) - founding_bound(clan, clans, size);
+    const double change = weight_of(clan) - founded;
     drift += change * change;
     room -= founded * founded;
   }
@@ -164,7 +165,7 @@ struct Rewiring {
   std::uint64_t seed = 0;
   std::int32_t* places = nullptr;
   std::int32_t* candidates = nullptr;
-  double* log_densities = nullptr;
+  const double* log_densities = nullptr;
   const double* candidate_log_densities = nullptr;
   const std::int64_t* signatures = nullptr;
   const std::int64_t* candidate_signatures = nullptr;

@@ -1,6 +1,8 @@
 // What the sources that both devices compile need for their loops to become vector instructions on a CPU.
 #pragma once
 
+#include <numbers>
+
 #include "kernels/population/sums.hpp"
 
 #ifdef __CUDACC__
@@ -21,6 +23,22 @@ namespace mote::kernels {
 
 // A weight this far below the reference counts as zero. Squares then stay clear of the slow subnormal numbers.
 inline constexpr double negligible_log_weight = -300;
+
+// The exponential of a number that is not positive, within 3e-13 of itself; 0 if that is negligible or NaN. It is
+// spelt out because a call would keep the loops around it from holding their sums in registers.
+MOTE_EVERYWHERE double weight_of(double relative) {
+  constexpr double rounder = 0x1.8p52 + 1023;
+  const double x = relative > negligible_log_weight ? relative : 0;
+  const double shifted = x * std::numbers::log2e + rounder;
+  const double r = x - (shifted - rounder) * std::numbers::ln2;
+  const double r2 = r * r;
+  const double r4 = r2 * r2;
+  const double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
+  const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+  const double high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800);
+  const auto power = __builtin_bit_cast(double, __builtin_bit_cast(std::uint64_t, shifted) << 52);
+  return relative > negligible_log_weight ? (low + r4 * (middle + r4 * high)) * power : 0;
+}
 
 // In [0, 1), by the output function of SplitMix64 (Steele, Lea and Flood, 2014).
 MOTE_EVERYWHERE double uniform(std::uint64_t seed, std::uint64_t counter) {

@@ -192,6 +192,14 @@ TEST(Filter, ReportsAValueThatOnlySomeParticlesRecord) {
   EXPECT_EQ(result.summary("z[2]").mean, 4);
 }
 
+TEST(Filter, SumsLogisticTermsAcrossCuts) {
+  const Result result = run_text(
+      "data y: int[T, 40]\nfor t in range(T) do\n  x ~ Normal(0, 1)\n  factor(-softplus(0 * x))\n"
+      "  y[t] ~ BernoulliLogit(0 * x)\n",
+      {{"y", std::vector(3, std::vector(40, 1.0))}}, with(100));
+  EXPECT_NEAR(result.log_evidence, -123 * std::numbers::ln2, 1e-9);
+}
+
 TEST(Filter, NamesTheStepOfAFault) {
   const auto faulty = [] {
     run_text(

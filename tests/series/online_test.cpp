@@ -119,6 +119,19 @@ TEST(Online, ReadsLinesOfCsvAndOfJson) {
               4 * table.log_evidence_se());
 }
 
+TEST(Online, TakesAbsentDaysAsMissing) {
+  const Model model = Model::from_string(std::string("data day: date[T] every 7\n") + linear_model);
+  Filter filter(model, {}, with(500));
+  std::string table;
+  for (const char* line : {"day,y\n", "2024-01-01,0.5\n", "2024-01-22,1\n"}) {
+    filter.step_from_text(line);
+    table += line;
+  }
+  EXPECT_THAT([&] { filter.step_from_text("2024-01-23,1"); }, fails_with("is not 7 after"));
+  EXPECT_EQ(filter.last_step().row, 3);
+  EXPECT_EQ(filter.last_step().log_evidence, run(model, Data().add_text(table), with(500)).log_evidence);
+}
+
 TEST(Online, RefusesAModelThatNeedsTheFuture) {
   const auto opening = [](const std::string& text) {
     return [text] { const Filter filter(Model::from_string("data y: real[T]\n" + text), {}, with(10)); };
