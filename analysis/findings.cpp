@@ -105,7 +105,8 @@ class Describer {
 
   [[nodiscard]] std::string missing_element() const {
     const DataDeclaration& declaration = flow_.program.declarations[event_.site->data];
-    if (declaration.sizes.size() == 1 && !declaration.ragged) return fmt::format("{}[{}]", declaration.name, shown());
+    if (declaration.sizes.size() == 1 && !declaration.ragged && declaration.first_index == 0)
+      return fmt::format("{}[{}]", declaration.name, shown());
     return declaration.name;
   }
 

@@ -90,10 +90,10 @@ std::string Names::datum(const Input& input, const Assignment& others) const {
     });
     const auto length = static_cast<std::int64_t>(named != others.end() ? named->second : size.number);
     if (length <= 0) return fmt::format("{} at place {}", declaration.name, input.indices[0]);
-    inner = fmt::format(",{}{}", place % length, inner);
+    inner = fmt::format(",{}{}", place % length + declaration.first_index, inner);
     place /= length;
   }
-  return fmt::format("{}[{}{}]", declaration.name, place, inner);
+  return fmt::format("{}[{}{}]", declaration.name, place + declaration.first_index, inner);
 }
 
 std::string Names::input(const Input& input, const Assignment& others) const {

@@ -216,8 +216,6 @@ struct File {
   Language language = Language::mote;
   // False if the model may leave out normalising constants.
   bool has_evidence = true;
-  // The statements of the model that start at this offset of the source or later never change the weight.
-  std::optional<std::uint32_t> predictive_from;
   std::vector<Diagnostic> warnings;
 };
 

@@ -36,6 +36,7 @@ Filled take_columns(const std::vector<DataDeclaration>& declarations, Sources& s
   for (std::size_t i = 0; i < declarations.size(); ++i) {
     const DataDeclaration& declaration = declarations[i];
     if (std::optional<Column>& column = sources.columns[i]) {
+      column->array.first_index = declaration.first_index;
       settle_shape(declaration, *column);
       if (declaration.kind == Kind::date) resolve_dates(*column);
       filled.columns.push_back(std::move(*column));

@@ -143,7 +143,7 @@ Diagnostic Column::at_line(std::uint32_t number, std::string message) const {
 
 Error Column::fault(std::size_t index, std::string_view predicate) const {
   const std::vector<std::int64_t> indices = position(index);
-  std::string subject = address(array.name, indices);
+  std::string subject = address(array.name, indices, array.first_index);
   if (!headings.empty()) subject += fmt::format(", in column `{}`,", headings[indices.size() == 2 ? indices[1] : 0]);
   return Error(at_line(line_of(index), fmt::format("{} {}", subject, predicate)));
 }
@@ -171,7 +171,8 @@ std::vector<std::int64_t> Nesting::position() const {
   return indices;
 }
 
-std::string address(std::string_view name, const std::vector<std::int64_t>& position) {
+std::string address(std::string_view name, std::vector<std::int64_t> position, std::int64_t first_index) {
+  for (std::int64_t& index : position) index += first_index;
   return position.empty() ? std::string(name) : fmt::format("{}[{}]", name, fmt::join(position, ","));
 }
 

@@ -122,7 +122,7 @@ struct FileContents {
 };
 
 // `m[1,2]`, or `m` without indices.
-std::string address(std::string_view name, const std::vector<std::int64_t>& position);
+std::string address(std::string_view name, std::vector<std::int64_t> position, std::int64_t first_index = 0);
 
 // A message that starts FILE:LINE.
 Diagnostic in_file(std::string_view file, std::uint32_t line, std::string message);

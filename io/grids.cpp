@@ -122,7 +122,7 @@ Grid<double> observed_grid(const Result& result, const DataArray& array) {
     if (const auto labels = result.labels.find(axis.name); labels != result.labels.end()) axis.labels = labels->second;
     if (std::ssize(axis.labels) != length) {
       axis = {axis.name, std::vector<std::int64_t>(length)};
-      std::iota(axis.indices.begin(), axis.indices.end(), 0);
+      std::iota(axis.indices.begin(), axis.indices.end(), array.first_index);
     }
     grid.axes.push_back(std::move(axis));
     size *= length;

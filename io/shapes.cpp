@@ -49,10 +49,11 @@ void make_block(Column& column) {
     if (odd != lists.end()) {
       const std::vector<std::int64_t> position = column.position(odd - lists.begin());
       const std::string& name = column.array.name;
-      throw Error(column.at_line(
-          column.array.lines.empty() ? column.line : column.array.lines[position[0]],
-          fmt::format("{} has {}, but {} has {}; rows of different lengths are declared as `[N, *]`",
-                      address(name, position), counted(*odd, "value"), address(name, column.position(0)), lists[0])));
+      throw Error(
+          column.at_line(column.array.lines.empty() ? column.line : column.array.lines[position[0]],
+                         fmt::format("{} has {}, but {} has {}; rows of different lengths are declared as `[N, *]`",
+                                     address(name, position, column.array.first_index), counted(*odd, "value"),
+                                     address(name, column.position(0), column.array.first_index), lists[0])));
     }
     column.array.shape.push_back(lists.empty() ? 0 : lists[0]);
   }

@@ -72,10 +72,6 @@ struct Site {
   // An observation whose value was given by address.
   bool given = false;
 
-  // Whether the site comes after all that weighs the particle, as Stan's generated quantities do. Such a draw is no
-  // part of the posterior that a sampler explores.
-  bool predictive = false;
-
   // Records: reported once, at the end, rather than by `record` or as a missing value.
   bool result = false;
 

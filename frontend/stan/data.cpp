@@ -45,7 +45,8 @@ void Translator::declare_data(const Statement& statement) {
   const bool integral = declared.type.integral();
   DataDeclaration data{.name = declared.name.text,
                        .span = declared.name.span,
-                       .kind = integral ? DataDeclaration::Kind::integer : DataDeclaration::Kind::real};
+                       .kind = integral ? DataDeclaration::Kind::integer : DataDeclaration::Kind::real,
+                       .first_index = 1};
   // The data settles a size that no Formula can give, and `check_data` compares the two.
   for (std::size_t d = 0; d < declared.sizes.size(); ++d) {
     data.sizes.push_back(

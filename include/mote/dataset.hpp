@@ -57,6 +57,8 @@ struct DataDeclaration {
   std::optional<std::int64_t> every;
   // Stands for `observe("name", D)` without a declaration: it may be absent.
   bool implicit = false;
+  // The index by which messages and results name the first element.
+  std::int64_t first_index = 0;
 
   // Categories are numbered from 0, and dates are days since 1970-01-01.
   [[nodiscard]] Type type() const {
@@ -81,6 +83,8 @@ struct DataArray {
   // The file that gave the values, and the line of each row in it (0 for an absent row), where known.
   std::string file;
   std::vector<std::uint32_t> lines;
+  // That of its declaration.
+  std::int64_t first_index = 0;
   // For data that arrives while the model runs, how many of its latest values are kept: a power of two. The values
   // above are then only a sample, which shows whether any may be missing.
   std::int64_t ring = 0;

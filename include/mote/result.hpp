@@ -48,6 +48,7 @@ struct Result {
   std::int64_t particles = 0;
   std::uint64_t seed = 0;
 
+  // Both are NaN if the model has no evidence, as when a prior is improper.
   double log_evidence = 0;
   double log_evidence_se = 0;
   double ess = 0;

@@ -96,7 +96,9 @@ Diagnostic Replay::describe(const Happening& fault) const {
   std::string element = name;
   if (site.hazard == ir::Hazard::missing_data) {
     indices = indices_in(array, std::bit_cast<std::int64_t>(fault.values[0]));
-    element = indices.empty() ? array.name : fmt::format("{}[{}]", array.name, fmt::join(indices, ","));
+    std::vector<std::int64_t> shown = indices;
+    for (std::int64_t& index : shown) index += array.first_index;
+    element = shown.empty() ? array.name : fmt::format("{}[{}]", array.name, fmt::join(shown, ","));
   }
   diagnostic.message = fmt::format("`{}` {}", element, diagnostic.message);
   diagnostic.place = place_of(array, indices);

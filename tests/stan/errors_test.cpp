@@ -74,6 +74,7 @@ TEST(Errors, OfARunUseStansIndices) {
        "3:18: error: the sizes disagree"},
       {R"(transformed data { if (1) reject("only ", 3, " rows"); } model { target += 1; })", "only 3 rows"},
   });
+  EXPECT_THAT(error_of("data { vector<lower=0>[2] v; }", {{"v", {1.0, -1.0}}}), HasSubstr("v[2]"));
   EXPECT_THAT(error_of("data { simplex[2] p; }", {{"p", {0.5, 0.25}}}),
               HasSubstr("must be a simplex, but sums to 0.75"));
 }

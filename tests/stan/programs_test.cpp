@@ -145,6 +145,38 @@ TEST(Density, OfStructuredTypesIsOverTheirFreeElements) {
   EXPECT_EQ(density(model, {}, trace).log_density, -INFINITY);
 }
 
+TEST(Tempering, SamplesParametersWithoutAPrior) {
+  const Model model = stan(R"(
+    data { int N; vector[N] y; array[3] int counts; }
+    parameters { real mu; simplex[3] p; ordered[2] c; cholesky_factor_corr[3] L; corr_matrix[3] R; cov_matrix[2] S; }
+    model {
+      y ~ normal(mu, 2);
+      counts ~ multinomial(p);
+      c ~ std_normal();
+      L ~ lkj_corr_cholesky(2);
+      R ~ lkj_corr(2);
+      S ~ wishart(5, [[2, 1], [1, 3]]);
+    }
+    generated quantities {
+      real square_l = square(tcrossprod(L)[2, 3]);
+      real square_r = square(R[2, 3]);
+      int side = categorical_rng(p);
+    })");
+  const Result result = run(model, json(R"({"N": 2, "y": [1, 4], "counts": [0, 2, 5]})"), {.seed = 1});
+  EXPECT_TRUE(std::isnan(result.log_evidence));
+  for (const auto& [name, exact] : Trace{{"mu", 2.5},
+                                         {"p[1]", 0.1},
+                                         {"p[3]", 0.6},
+                                         {"c[2]", std::numbers::inv_sqrtpi},
+                                         {"square_l", 1. / 6},
+                                         {"square_r", 1. / 6},
+                                         {"S[1,2]", 5},
+                                         {"S[2,2]", 15},
+                                         {"side", 2.5}}) {
+    expect_mean(result, name, exact);
+  }
+}
+
 TEST(Check, NamesStansLinesAndIndices) {
   const CheckReport report = check(stan(R"(data { int<lower=1> N; vector[N] y; }
     parameters { real sigma; }
