@@ -27,6 +27,8 @@ Model Model::from_string(std::string text, std::string name) {
   return Model(std::make_shared<Parsed>(Parsed{std::move(file), stopwatch.lap()}));
 }
 
+std::int64_t Model::first_index() const { return parsed_->file.language == ast::Language::stan ? 1 : 0; }
+
 std::string emit(const Model& model, const Data& data, Stage stage, const RunOptions& options) {
   if (stage == Stage::cfg || stage == Stage::ir) {
     ir::LowerOptions lowering = api::lower_options(api::bind_data_if_any(model, data), options);

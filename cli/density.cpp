@@ -17,7 +17,7 @@ struct DensitySettings {
 Outcome perform(const DensitySettings& settings) {
   const Model model = settings.inputs.model();
   Trace trace = settings.inputs.given;
-  if (!settings.trace_file.empty()) trace.merge(read_trace(settings.trace_file));
+  if (!settings.trace_file.empty()) trace.merge(read_trace(settings.trace_file, model.first_index()));
   const Density result = density(model, settings.inputs.data(), trace, settings.options);
   return {settings.json ? to_json(result) : to_table(result)};
 }

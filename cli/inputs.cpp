@@ -52,7 +52,7 @@ void add_given(Trace& given, const std::string& text) {
 }  // namespace
 
 std::vector<Option> Inputs::options_and(const std::vector<Option>& own) {
-  std::vector<Option> options{text_option("MODEL", "FILE", model_file, "A .mote file"),
+  std::vector<Option> options{text_option("MODEL", "FILE", model_file, "A .mote or .stan file"),
                               {"--data", "FILE", "A JSON or CSV file of data; may be repeated",
                                [this](const std::string& file) { data_files.push_back(file); }},
                               {"--set", "NAME=VALUE", "Override one piece of data; may be repeated",

@@ -19,6 +19,9 @@ class Model {
   // `name` stands for the file in messages. The text is Stan if the name ends in ".stan".
   static Model from_string(std::string text, std::string name = "model.mote");
 
+  // The index of an array's first element in addresses and results: 0, or 1 for Stan.
+  [[nodiscard]] std::int64_t first_index() const;
+
   struct Parsed;
   [[nodiscard]] const Parsed& parsed() const { return *parsed_; }
 

@@ -24,6 +24,7 @@ void write_draws(const Result& result, const std::filesystem::path& path);
 void check_draws_path(const std::filesystem::path& path);
 
 // A JSON object of numbers, booleans and nested arrays of them, which give addresses such as `z[3]` and `m[1,2]`.
-Trace read_trace(const std::filesystem::path& path);
+// Their indices count from `first_index`, which the model gives.
+Trace read_trace(const std::filesystem::path& path, std::int64_t first_index = 0);
 
 }  // namespace mote

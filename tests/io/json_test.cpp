@@ -50,6 +50,7 @@ TEST(Json, ATraceHasAnAddressForEachElement) {
   EXPECT_EQ(read_trace(folder.write("t.json", R"({"a": true, "z": [1, null, 2.5], "m": [[1], [2, 3]], "w[3]": 4})")),
             (Trace{{"a", 1}, {"z[0]", 1}, {"z[2]", 2.5}, {"m[0,0]", 1}, {"m[1,0]", 2}, {"m[1,1]", 3}, {"w[3]", 4}}));
   EXPECT_THAT(error_of([&] { read_trace(folder.write("t.json", R"({"z": [1], "z[0]": 2})")); }), says("z[0]", "twice"));
+  EXPECT_EQ(read_trace(folder.write("t.json", R"({"m": [[4]]})"), 1), (Trace{{"m[1,1]", 4}}));
   EXPECT_THAT(error_of([&] { read_trace(folder / "none.json"); }), says("none.json", "No such file"));
 }
 
