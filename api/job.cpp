@@ -70,10 +70,8 @@ void Job::finish(Result& result) {
   if (weighted_file_) weighted_file_->commit();
   if (outputs_.draws) write_draws(result, *outputs_.draws);
   if (!outputs_.report) return;
-  const ast::File& parsed = model_.parsed().file;
-  const std::string page =
-      io::report_page(*parsed.source, parsed.language == ast::Language::stan ? 1 : 0, result,
-                      graph(model_, data_, options_.given), check(model_, data_, {.given = options_.given}));
+  const std::string page = io::report_page(*model_.parsed().file.source, result, graph(model_, data_, options_.given),
+                                           check(model_, data_, {.given = options_.given}));
   io::AtomicFile file(*outputs_.report);
   file.write(page);
   file.commit();

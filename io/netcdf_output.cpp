@@ -176,15 +176,10 @@ void write_group(const NetCdfFile& file, const char* name, Grids grids, const Re
   }
 }
 
-// Readers line arrays up by their coordinates, so data takes those of its replicas, which count from 1 in Stan.
-void write_observed(const NetCdfFile& file, const Result& result, const Grids& predicted) {
+void write_observed(const NetCdfFile& file, const Result& result) {
   Group group(file, "observed_data", result);
   for (const DataArray& array : result.observed_data) {
-    Grid<double> grid = observed_grid(result, array);
-    for (const auto& replica : predicted) {
-      if (replica.name == grid.name && std::ranges::equal(replica.axes, grid.axes, {}, &Axis::size, &Axis::size))
-        grid.axes = replica.axes;
-    }
+    const Grid<double> grid = observed_grid(result, array);
     group.array(group.claim(grid.name), {}, grid.axes, grid.cells);
   }
 }
@@ -199,13 +194,13 @@ void write_netcdf(const Result& result, std::size_t draws, AtomicFile& file) {
   const std::scoped_lock lock(library_lock);
   NetCdfFile netcdf(file);
   Grids grids = reported_grids(result);
-  const Grids predicted = extract(grids, predicted_prefix);
+  Grids predicted = extract(grids, predicted_prefix);
   Grids likelihoods = extract(grids, log_likelihood_prefix);
   std::ranges::for_each(likelihoods, close_gaps);
   write_group(netcdf, "posterior", std::move(grids), result, draws);
-  if (!predicted.empty()) write_group(netcdf, "posterior_predictive", predicted, result, draws);
+  if (!predicted.empty()) write_group(netcdf, "posterior_predictive", std::move(predicted), result, draws);
   if (!likelihoods.empty()) write_group(netcdf, "log_likelihood", std::move(likelihoods), result, draws);
-  if (!result.observed_data.empty()) write_observed(netcdf, result, predicted);
+  if (!result.observed_data.empty()) write_observed(netcdf, result);
   netcdf.close();
 }
 

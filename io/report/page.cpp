@@ -85,9 +85,8 @@ std::string dependencies(const Graph& graph) {
 
 }  // namespace
 
-std::string report_page(const Source& source, int origin, const Result& result, const Graph& graph,
-                        const CheckReport& findings) {
-  const PosteriorCharts charts = chart_posterior(result, origin);
+std::string report_page(const Source& source, const Result& result, const Graph& graph, const CheckReport& findings) {
+  const PosteriorCharts charts = chart_posterior(result);
   std::string page =
       fmt::format("{0}<title>{1}</title></head>\n<body><h1>{1}</h1>\n<p><small>mote {2}, model {3}</small></p>\n", head,
                   escaped(source.name()), MOTE_VERSION, escaped(result.model_hash));

@@ -7,8 +7,6 @@
 
 namespace mote::io {
 
-// The model's indices start at `origin`.
-std::string report_page(const Source& source, int origin, const Result& result, const Graph& graph,
-                        const CheckReport& findings);
+std::string report_page(const Source& source, const Result& result, const Graph& graph, const CheckReport& findings);
 
 }  // namespace mote::io

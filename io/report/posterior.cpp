@@ -151,8 +151,8 @@ class Charter {
     for (const Summary& summary : result.variables) variables_.emplace(summary.name, &summary);
   }
 
-  PosteriorCharts run(int origin) {
-    for (const DataArray& array : result_.observed_data) add_data(array, origin);
+  PosteriorCharts run() {
+    for (const DataArray& array : result_.observed_data) add_data(array);
     for (const Reported& grid : reported_grids(result_)) {
       if (!shown_.contains(grid.name) && !grid.name.starts_with(log_likelihood_prefix)) add_reported(grid);
     }
@@ -175,11 +175,8 @@ class Charter {
     return marks;
   }
 
-  void add_data(const DataArray& array, int origin) {
-    Grid<double> grid = observed_grid(result_, array);
-    for (Axis& axis : grid.axes) {
-      for (std::int64_t& index : axis.indices) index += origin;
-    }
+  void add_data(const DataArray& array) {
+    const Grid<double> grid = observed_grid(result_, array);
     for (const Strip<double>& strip : strips_of(grid)) {
       Chart chart{.title = strip.name, .labels = strip.labels};
       std::vector<Mark> observed;
@@ -258,6 +255,6 @@ class Charter {
 
 }  // namespace
 
-PosteriorCharts chart_posterior(const Result& result, int origin) { return Charter(result).run(origin); }
+PosteriorCharts chart_posterior(const Result& result) { return Charter(result).run(); }
 
 }  // namespace mote::io

@@ -16,7 +16,6 @@ struct PosteriorCharts {
   std::size_t left_out = 0;
 };
 
-// The model's indices start at `origin`.
-PosteriorCharts chart_posterior(const Result& result, int origin);
+PosteriorCharts chart_posterior(const Result& result);
 
 }  // namespace mote::io
