@@ -11,6 +11,7 @@ using enum Family::Support;
 constexpr std::string_view located = "reals mu, reals sigma";
 constexpr std::string_view two_shapes = "reals alpha, reals beta";
 
+// Stan accepts any log rate, so one is capped where its exponential would overflow.
 constexpr auto table = std::to_array<Family>({
     {"normal", "reals", located, "Normal(mu, sigma)", real_line},
     {"std_normal", "reals", "", "Normal(0.0, 1.0)", real_line},
@@ -44,13 +45,14 @@ constexpr auto table = std::to_array<Family>({
     {"binomial_logit", "ints", "ints N, reals alpha", "BinomialLogit(N, alpha)"},
     {"beta_binomial", "ints", "ints N, reals alpha, reals beta", "BetaBinomial(N, alpha, beta)"},
     {"poisson", "ints", "reals lambda", "Poisson(lambda)"},
-    {"poisson_log", "ints", "reals alpha", "Poisson(exp(alpha))"},
-    {"poisson_log_glm", "ints", "matrix|row_vector x, reals alpha, vector beta", "Poisson(exp(alpha + x @ beta))"},
+    {"poisson_log", "ints", "reals alpha", "Poisson(exp(min(alpha, 700.0)))"},
+    {"poisson_log_glm", "ints", "matrix|row_vector x, reals alpha, vector beta",
+     "Poisson(exp(min(alpha + x @ beta, 700.0)))"},
     {"neg_binomial", "ints", two_shapes, "NegativeBinomial(alpha / beta, alpha)"},
     {"neg_binomial_2", "ints", "reals mu, reals phi", "NegativeBinomial(mu, phi)"},
-    {"neg_binomial_2_log", "ints", "reals eta, reals phi", "NegativeBinomial(exp(eta), phi)"},
+    {"neg_binomial_2_log", "ints", "reals eta, reals phi", "NegativeBinomial(exp(min(eta, 700.0)), phi)"},
     {"neg_binomial_2_log_glm", "ints", "matrix|row_vector x, reals alpha, vector beta, reals phi",
-     "NegativeBinomial(exp(alpha + x @ beta), phi)"},
+     "NegativeBinomial(exp(min(alpha + x @ beta, 700.0)), phi)"},
     {"discrete_range", "ints", "ints l, ints u", "DiscreteUniform(l, u)"},
     {"categorical", "ints", "vector theta", "Categorical(theta)", other, 1},
     {"categorical_logit", "ints", "vector beta", "CategoricalLogit(beta)", other, 1},

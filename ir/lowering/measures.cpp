@@ -291,7 +291,12 @@ Law law_at(Context& context, const Term& measure, const Indices& at, const Span&
 }
 
 void check_arguments(Context& context, const Term& measure, const Law& law, const Name* name) {
-  requirements(law, [&](const Requirement& requirement) {
+  requirements(law, [&](Requirement requirement) {
+    // A requirement on an element of a vector shows its index and its value.
+    if (context.is_stan() && kind_of(measure, requirement.parameter) == Kind::vector &&
+        requirement.values.size() == 2) {
+      requirement.values[0] = context.builder.integer(Int(requirement.values[0]) + context.origin());
+    }
     context.check(requirement.holds, Hazard::invalid_parameter, form_of(measure).spans[requirement.parameter],
                   requirement.message, requirement.values, name);
   });

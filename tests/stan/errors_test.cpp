@@ -69,6 +69,7 @@ TEST(Errors, OfARunUseStansIndices) {
       {generated("vector[2] v; real x = v[0];"), "the index 0 is out of range in `v[0]`"},
       {generated("matrix[2, 2] m; real x = m[2, 3];"), "`m[2,3]`"},
       {generated("vector[2] v; real x = sum(v[2:3]);"), "the slice 2:3"},
+      {generated("real x = dirichlet_lpdf([0.5, 0.5] | [1, -1]);"), "element 2 is -1"},
       {generated("real<upper=1> x = 2;"), "`x` must be at most 1, but holds 2"},
       {generated("matrix[2, 2] m;\nmatrix[2, 2] x = diag_pre_multiply([1, 2, 3], m);"),
        "3:18: error: the sizes disagree"},
