@@ -95,7 +95,7 @@ TEST(Errors, MisplacedAndRepeated) {
                    {"a[1:3][0] = 1", "1:1", "slice"},
                    {"x = 0,5", "1:6", "end of the statement"},
                    {"x == 1", "1:1", "condition"},
-                   {"record a[0]", "1:8", "needs a name"}});
+                   {"record a + 1", "1:8", "needs a name"}});
 }
 
 TEST(Errors, Declarations) {
