@@ -25,6 +25,11 @@ Use describe(const Intervals& intervals, const Event& event) {
     use.forms.push_back(affine_form(flow, index, event.node));
     use.ranges.push_back(intervals.at(index, event.predicate));
   }
+  if (event.length != none) {
+    // The site's own node stands for the index of any element.
+    use.forms.push_back({.terms = {{event.node, 1}}});
+    use.ranges.push_back(whole(meet({0, ir::infinity}, below(intervals.of(event.length), false))));
+  }
   for (int part : flow.conjuncts(event.predicate)) {
     bool negated = false;
     for (; flow[part].op == Op::invert; part = flow[part][0]) negated = !negated;
@@ -159,7 +164,7 @@ Families families_in(const Flow& flow, Range function, bool records) {
   for (const Event& event : flow.events) {
     if (function.contains(event.node) && event.site->address &&
         (records ? event.is(ir::Operation::record) : event.has_law())) {
-      families[event.site->address->family()].push_back(&event);
+      families[event.family_name()].push_back(&event);
     }
   }
   return families;
@@ -193,7 +198,8 @@ std::set<std::string> repeatable_families(const ir::Program& program, llvm::Func
   std::set<std::string> repeatable;
   for (const auto& [name, family] : families_in(flow, &function == program.guide ? flow.guide : flow.model, records)) {
     const auto stop = [](const Event&, const Event&) { return false; };
-    if (!for_each_overlap(intervals, family, pairs_per_site * family.size(), stop)) repeatable.insert(name);
+    if (for_each_overlap(intervals, family, pairs_per_site * family.size(), stop)) continue;
+    for (const Event* event : family) repeatable.insert(event->site->address->family());
   }
   return repeatable;
 }

@@ -14,7 +14,7 @@ namespace {
 // Past this many obligations that it cannot settle, the checker no longer tries its hardest.
 constexpr int most_hard_failures = 12;
 // The solver's steps for one obligation, which take a few seconds.
-constexpr std::uint64_t proof_steps = 5'000'000;
+constexpr std::uint64_t proof_steps = 12'000'000;
 constexpr std::int64_t precise_unrolling = 40'000'000;
 
 // About how many instructions one run takes, if its loops go over the data.
@@ -43,15 +43,23 @@ class Checker {
     start(agenda_.open, steps);
     if (search_) search_->explore(6, 4 * steps);
     CheckReport report{.proved = agenda_.settled, .for_all_data = flow_->program.dataset == nullptr};
+    // An invariant that a later obligation brings to light may settle an earlier one.
+    std::vector<std::tuple<const Task*, int, Finding>> doubts;
+    const auto take = [&](std::optional<Finding> finding) {
+      if (finding) report.findings.push_back(std::move(*finding));
+      report.proved += finding ? 0 : 1;
+    };
     for (const Task& task : agenda_.open) {
-      if (report.findings.size() >= Search::most_witnesses) {
+      if (report.findings.size() + doubts.size() >= Search::most_witnesses) {
         ++report.skipped;
-      } else if (auto finding = settle(task)) {
-        report.findings.push_back(std::move(*finding));
+      } else if (auto finding = settle(task); finding && finding->verdict == Verdict::unknown) {
+        doubts.emplace_back(&task, lessons_, std::move(*finding));
       } else {
-        ++report.proved;
+        take(std::move(finding));
       }
     }
+    unknown_places_.clear();
+    for (auto& [task, lessons, finding] : doubts) take(lessons < lessons_ ? settle(*task) : std::move(finding));
     if (hmc) std::ranges::move(roughness(intervals_), std::back_inserter(report.findings));
     tidy(report.findings);
     return report;
@@ -142,6 +150,8 @@ class Checker {
       if (!found() && !of_observation && (level > 0 || answer.complete)) explore_widely();
       if (found()) break;
       if (!answer.complete && level <= 2 && prover().strengthen(question, answer, level)) {
+        prover().allow(hopeful ? proof_steps : proof_steps / 10);
+        ++lessons_;
         --level;
       } else if (level == 1 && !of_observation && is_settled(precise(), task.obligation, reverse_)) {
         return Reply::never;
@@ -269,6 +279,8 @@ class Checker {
   std::int64_t steps_ = 0;
   bool explored_ = false;
   int hard_failures_ = 0;
+  // How often new invariants were found.
+  int lessons_ = 0;
 };
 
 }  // namespace

@@ -100,7 +100,8 @@ int Congruence::number(int node) {
 bool Congruence::coincide(const Event& a, const Event& b) {
   const auto same_index = [&](int first, int second) { return same_at(first, a.node, second, b.node); };
   const auto same_loop = [&](int first, int second) { return ending(first) == ending(second); };
-  return same_index(a.predicate, b.predicate) && std::ranges::equal(a.indices, b.indices, same_index) &&
+  const bool same_length = a.length == none || b.length == none ? a.length == b.length : same_index(a.length, b.length);
+  return same_length && same_index(a.predicate, b.predicate) && std::ranges::equal(a.indices, b.indices, same_index) &&
          std::ranges::equal(flow_.nest(a.node), flow_.nest(b.node), same_loop);
 }
 

@@ -117,7 +117,7 @@ class Describer {
     std::string violated = fmt::format("{} can give {}, which is outside the support of {}", wide, with_value(), other);
     if (!fits) {
       violated = fmt::format("{} cannot cover the support that {} has for `{}`: one gives {} and the other does not",
-                             other, wide, address_, narrow.length != none ? "a vector" : "single values a probability");
+                             other, wide, address_, narrow.simplex ? "proportions" : "single values a probability");
     }
     return {Code::guide_support, violated,
             fmt::format("for `{}` the support of {} covers that of {}", address_, other, wide)};

@@ -284,7 +284,6 @@ class Numbering {
 
   void describe(Event& event, const ir::SiteCall& decoded) {
     event.arguments = numbers(ir::operands_of(decoded.law));
-    event.family = families_.try_emplace(event.site->address->family(), flow_[event.node].id).first->second;
     if (decoded.proposal) event.proposal_arguments = numbers(ir::operands_of(*decoded.proposal));
     if (decoded.proposal && !ir::is_deterministic(*decoded.proposal)) {
       event.proposal_atoms = ir::has_atoms(*decoded.proposal);
@@ -307,6 +306,8 @@ class Numbering {
       const auto* real = std::get_if<ir::Real>(&decoded.outcome);
       event.outcome = real != nullptr ? number(*real) : number(std::get<ir::Int>(decoded.outcome));
     }
+    event.simplex = event.length != none && event.density && flow_.constant(event.high) == 1;
+    event.family = families_.try_emplace(event.family_name(), flow_[event.node].id).first->second;
   }
 
   Flow& flow_;

@@ -61,7 +61,7 @@ struct Event {
   int id = none;
   int node = none;
   int predicate = none;
-  // Of a draw or an observation: the first event, in the model or the guide, whose address has the same template.
+  // Of a draw or an observation: the first event, in the model or the guide, whose addresses have its template.
   int family = none;
   std::vector<int> indices;
   std::vector<int> arguments;
@@ -82,6 +82,8 @@ struct Event {
   // What the law's outcomes are like. A deterministic one has neither.
   bool atoms = false;
   bool density = false;
+  // A vector of proportions, which has no density over all its elements at once.
+  bool simplex = false;
   // The same of the proposal, for `via`.
   bool proposal_atoms = false;
   bool proposal_density = false;
@@ -91,6 +93,10 @@ struct Event {
   [[nodiscard]] bool has_law() const { return draws() || is(ir::Operation::observe); }
   [[nodiscard]] bool continuous() const { return draws() && density && !atoms; }
   [[nodiscard]] bool deterministic() const { return !atoms && !density; }
+  // Each element of a vector has an address of its own, with one more index.
+  [[nodiscard]] std::string family_name() const {
+    return (length != none ? site->address->element() : *site->address).family();
+  }
   // What a particle that passes this event alive satisfies, if anything, and the node that tests it.
   [[nodiscard]] int guarantee() const;
   [[nodiscard]] int tested_at() const { return support != none ? support : node; }

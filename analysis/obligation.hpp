@@ -40,8 +40,7 @@ constexpr bool can_cover(bool atoms, bool density, bool other_atoms, bool other_
 }
 
 inline bool can_cover(const Event& draw, const Event& other) {
-  return (draw.length == none) == (other.length == none) &&
-         can_cover(draw.atoms, draw.density, other.atoms, other.density);
+  return draw.simplex == other.simplex && can_cover(draw.atoms, draw.density, other.atoms, other.density);
 }
 
 inline bool proposal_can_cover(const Event& draw, bool reverse) {

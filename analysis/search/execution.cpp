@@ -267,8 +267,8 @@ class Execution {
   bool visit(const Event& event) {
     if (values_[event.predicate] == 0) return true;
     switch (event.site->operation) {
-      case Operation::draw: return use_address(event) && draw(event);
-      case Operation::observe: return use_address(event) && test_defined(event);
+      case Operation::draw: return use_addresses(event) && draw(event);
+      case Operation::observe: return use_addresses(event) && test_defined(event);
       case Operation::condition: return pass(event, event.value);
       case Operation::record: return test_defined(event);
       case Operation::factor:
@@ -286,26 +286,39 @@ class Execution {
     }
   }
 
-  [[nodiscard]] Input address_of(const Event& event) const {
-    return {Input::Source::draw, event.family, integers(event.indices)};
+  // One for each element of a vector.
+  [[nodiscard]] std::vector<Input> addresses_of(const Event& event) const {
+    const Input address{Input::Source::draw, event.family, integers(event.indices)};
+    if (event.length == none) return {address};
+    std::vector<Input> elements(static_cast<std::size_t>(std::clamp(values_[event.length], 0.0, largest_array)),
+                                address);
+    for (std::size_t i = 0; i < elements.size(); ++i) elements[i].indices.push_back(static_cast<std::int64_t>(i));
+    return elements;
   }
 
-  bool use_address(const Event& event) {
-    const auto [use, added] = used_.emplace(address_of(event), &event);
-    if (added) {
-      uses_.push_back(use);
-    } else {
-      Sighting sighting = sight(Claim::distinct, event);
-      sighting.other = use->second;
-      report(sighting);
+  bool use_addresses(const Event& event) {
+    for (const Input& address : addresses_of(event)) {
+      const auto [use, added] = used_.emplace(address, &event);
+      if (added) {
+        uses_.push_back(use);
+      } else {
+        report({{Claim::distinct, flow_.number(event)}, use->second, address.indices});
+      }
     }
     return !stopped_;
   }
 
-  // The first program's draw at the address of the second one's.
-  [[nodiscard]] const Event* leader_of(const Event& event) const {
-    const auto found = leader_.find(address_of(event));
+  // The first program's draw at an address of the second one.
+  [[nodiscard]] const Event* leader_at(const Input& address) const {
+    const auto found = leader_.find(address);
     return found != leader_.end() && found->second->draws() ? found->second : nullptr;
+  }
+
+  [[nodiscard]] const Event* leader_of(const Event& event) const {
+    for (const Input& address : following_ ? addresses_of(event) : std::vector<Input>()) {
+      if (const Event* leader = leader_at(address)) return leader;
+    }
+    return nullptr;
   }
 
   void report_uncovered(const Event& event, const Event& leader) {
@@ -316,14 +329,18 @@ class Execution {
     Sighting sighting = sight(Claim::covered, event);
     sighting.obligation.event = flow_.number(in_guide ? event : leader);
     sighting.other = in_guide ? &leader : &event;
-    if (const double* value = inputs_.find(address_of(event))) sighting.details = {*value};
+    if (const double* value = event.length == none ? inputs_.find(addresses_of(event)[0]) : nullptr)
+      sighting.details = {*value};
     report(sighting);
   }
 
   bool draw(const Event& event) {
     const Event* leader = leader_of(event);
-    if (following_ && leader == nullptr && !strayed_ && flow_.in_guide(event.node)) {
-      deferred_.push_back(sight(Claim::matched, event));
+    std::vector<Input> elements = addresses_of(event);
+    for (const Input& address : elements) {
+      if (following_ && leader_at(address) == nullptr && !strayed_ && flow_.in_guide(event.node)) {
+        deferred_.push_back({{Claim::matched, flow_.number(event)}, nullptr, address.indices});
+      }
     }
     const bool unfit = leader != nullptr && !can_cover(event, *leader);
     if (unfit) report_uncovered(event, *leader);
@@ -335,10 +352,6 @@ class Execution {
     const double length = event.length != none ? values_[event.length] : 1;
     if (event.length != none && !allocate(event.node, length, false)) return false;
     const std::span<double> outcome = event.length != none ? arrays_[event.node] : std::span(&values_[event.node], 1);
-    std::vector<Input> elements(outcome.size(), address_of(event));
-    for (std::size_t i = 0; i < outcome.size() && event.length != none; ++i) {
-      elements[i].indices.push_back(static_cast<std::int64_t>(i));
-    }
     const auto copy = [&](auto source) {
       for (std::size_t i = 0; i < outcome.size(); ++i) {
         const double* value = (inputs_.*source)(elements[i]);

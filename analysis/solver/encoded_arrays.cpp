@@ -35,6 +35,11 @@ Term Encoding::element(int handle, const Frame& frame, const Expr& index, Kind k
   return symbol(handle, made.op == Op::table ? Frame() : own, kind, index);
 }
 
+Expr Encoding::is_inside(int handle, const Frame& frame, const Expr& index) {
+  return both(is_at_most(problem_.number(0), index),
+              is_less(index, term(flow_[flow_[handle].storage][0], frame).value));
+}
+
 void Encoding::expand_element(const Symbol& symbol) {
   const Node& made = flow_[symbol.node];
   const Frame& frame = symbol.frame;
@@ -54,7 +59,7 @@ void Encoding::expand_element(const Symbol& symbol) {
     ++distance_;
     define(symbol, always, hit.is_true() ? written : choose(hit, written, older(made[0])));
     if (!frame.empty()) {
-      assume_invariants(symbol.node, frame, both(both(on, executed(symbol.node, frame)), past(symbol.node, frame)));
+      assume_invariants(symbol, both(both(on, executed(symbol.node, frame)), past(symbol.node, frame)));
     }
   } else if (made.op == Op::phi) {
     expand_carried(symbol);
@@ -88,6 +93,16 @@ void Encoding::expand_carried(const Symbol& symbol) {
   constexpr std::size_t most_writes = 8;
   const Node& phi = flow_[symbol.node];
   const std::vector<int> writes = knowledge_.writes(phi.storage, flow_.loops[phi.loop]);
+  if (flow_.loops[phi.loop].construct != none && !writes.empty() && flow_[phi.storage].op == Op::array) {
+    assume_invariants(symbol, both(under_way(symbol), is_inside(symbol.node, symbol.frame, *symbol.index)));
+    // Going back from the iteration at hand to an earlier one is an unfolding.
+    const Expr end = last(phi.loop, symbol.frame);
+    const Expr& counter = symbol.frame.back().counter;
+    if (!z3::eq(counter, end) && unfoldings_++ >= effort_.unfoldings) {
+      complete_ = false;
+      return;
+    }
+  }
   if (writes.size() > most_writes || flow_.loops[phi.loop].contains(phi.storage)) return;
   const Frame outer(symbol.frame.begin(), symbol.frame.end() - 1);
   const Expr& index = *symbol.index;

@@ -163,7 +163,14 @@ Expr Encoding::claim(const Invariant& invariant, const std::function<Term(int)>&
   return both(finite, problem_.apply(op, {bound, sum}, false).value);
 }
 
-void Encoding::assume_invariants(int subject, const Frame& frame, const Expr& guard) {
+Expr Encoding::under_way(const Symbol& phi) {
+  const Expr started = both(executed(phi.node, phi.frame), entered(flow_[phi.node].loop, phi.frame));
+  return both(started, past(phi.node, phi.frame));
+}
+
+void Encoding::assume_invariants(const Symbol& symbol, const Expr& guard) {
+  const int subject = symbol.node;
+  const Frame& frame = symbol.frame;
   if (std::ranges::find(carried_, subject) == carried_.end()) carried_.push_back(subject);
   const auto known = knowledge_.invariants.find(subject);
   if (known == knowledge_.invariants.end()) return;
@@ -173,7 +180,8 @@ void Encoding::assume_invariants(int subject, const Frame& frame, const Expr& gu
     if (invariant.moment == Invariant::Moment::later_tests) {
       applies = both(guard, is_less(first(frame.back().loop, frame), frame.back().counter));
     }
-    problem_.require(given(applies, claim(invariant, [&](int node) { return term(node, frame); })));
+    problem_.require(
+        given(applies, claim(invariant, [&](int node) { return node == subject ? symbol.term : term(node, frame); })));
   }
 }
 
@@ -185,9 +193,9 @@ void Encoding::expand_phi(const Symbol& symbol) {
   const Expr start = first(phi.loop, outer);
   // Only a loop of the source knows all the conditions around it, and so where its values matter.
   if (flow_.loops[phi.loop].construct != none) {
-    const Expr real = both(both(executed(symbol.node, frame), entered(phi.loop, outer)), past(symbol.node, frame));
+    const Expr real = under_way(symbol);
     problem_.require(given(real, problem_.within(symbol.term, range(symbol.node))));
-    assume_invariants(symbol.node, frame, real);
+    assume_invariants(symbol, real);
   }
   const auto op = reduction(symbol.node);
   const Expr end = last(phi.loop, outer);
@@ -311,7 +319,7 @@ void Encoding::relate_loops() {
   drain();
   // Outer loops come first, because their values lead to the ends of inner ones.
   for (const auto& [phi, invariants] : knowledge_.invariants) {
-    if (std::ranges::find(carried_, phi) == carried_.end() || flow_[phi].op != Op::phi) continue;
+    if (std::ranges::find(carried_, phi) == carried_.end() || flow_[phi].kind == Kind::array) continue;
     std::vector<const Symbol*> twins;
     for (const Symbol& symbol : symbols_) {
       if (symbol.node == phi && twins.size() < most_points) twins.push_back(&symbol);

@@ -360,6 +360,7 @@ Outcome Encoding::solve(Rigour rigour) {
     }
     problem_.require(long_enough);
   }
+  if (complete_ && rigour == Rigour::brief) rigour = Rigour::thorough;
   return problem_.solve([this](const Expr& value, const Expr& draw) { return slope(value, draw); }, rigour);
 }
 

@@ -24,6 +24,8 @@ struct Effort {
   std::size_t facts = 0;
   // The largest table whose values are all spelt out.
   std::size_t table = 0;
+  // Whether a draw is known to be in its support, or only within its bounds, which leaves out most arguments.
+  bool supports = true;
 };
 
 struct Iteration {
@@ -59,11 +61,17 @@ class Encoding {
 
   // A loop that `frame` leaves out has ended.
   Term term(int node, const Frame& frame);
+  Term element(int handle, const Frame& frame, const Expr& index, Kind kind);
+  // Whether the array that the program allocated has that index.
+  Expr is_inside(int handle, const Frame& frame, const Expr& index);
   std::vector<Expr> values(const std::vector<int>& nodes, const Frame& frame);
   Expr same_values(const std::vector<Expr>& a, const std::vector<Expr>& b);
   // Whether the loops around the node are in that iteration at some time, and the event's predicate holds too.
   Expr executed(int node, const Frame& frame);
   Expr reached(const Event& event, const Frame& frame);
+  // Requires the event to run, and gives the indices of one of its addresses.
+  std::vector<Expr> some_address(const Event& event, const Frame& frame);
+  Expr has_address(const Event& event, const Frame& frame, const std::vector<Expr>& address);
   // Whether it comes before the point given to `run_until`.
   Expr past(int node, const Frame& frame);
   Expr entered(int loop, const Frame& frame);
@@ -78,6 +86,7 @@ class Encoding {
   void fix_lengths(Lengths lengths) { fixed_lengths_ = std::move(lengths); }
   [[nodiscard]] Lengths lengths(const z3::model& model) const;
 
+  // A brief attempt becomes a thorough one if no greater effort could follow it.
   Outcome solve(Rigour rigour);
   [[nodiscard]] Assignment inputs(const z3::model& model) const;
   // Whether more effort would add nothing.
@@ -144,7 +153,8 @@ class Encoding {
   void tie_test(int loop, const Frame& frame);
   Term phi_term(int node, const Frame& frame);
   void expand_phi(const Symbol& symbol);
-  void assume_invariants(int subject, const Frame& frame, const Expr& guard);
+  void assume_invariants(const Symbol& symbol, const Expr& guard);
+  Expr under_way(const Symbol& phi);
   [[nodiscard]] std::optional<Op> reduction(int phi) const;
   Term contribution(const Symbol& total, const Expr& counter);
   Expr some_iteration(const Symbol& total);
@@ -154,7 +164,6 @@ class Encoding {
   void relate_steps(const Symbol& a, const Symbol& b);
 
   // encoded_arrays.cpp
-  Term element(int handle, const Frame& frame, const Expr& index, Kind kind);
   void expand_element(const Symbol& symbol);
   void expand_sorted(const Symbol& symbol);
   void expand_carried(const Symbol& symbol);
@@ -165,7 +174,7 @@ class Encoding {
 
   // encoded_draws.cpp
   void expand_draw(const Symbol& symbol);
-  void link(const Symbol& symbol, const Event& draw, const Expr& drawn);
+  void link(const Symbol& symbol, const Event& draw, const Expr& drawn, const std::vector<Expr>& indices);
   Expr slope(const Expr& value, const Expr& draw);
 
   Knowledge& knowledge_;

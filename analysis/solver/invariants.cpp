@@ -17,7 +17,9 @@ constexpr std::size_t most_subjects = 16;
 constexpr std::size_t most_bounds = 8;
 constexpr std::size_t most_related = 5;
 constexpr Effort near{.distance = 4, .symbols = 60, .unfoldings = 0, .facts = 2, .table = 0};
-constexpr Effort far{.distance = 8, .symbols = 200, .unfoldings = 0, .facts = 8, .table = 32};
+// An array is copied element by element, which makes the way to a definition long.
+constexpr Effort across_arrays{.distance = 40, .symbols = 1000, .unfoldings = 0, .facts = 4, .table = 32};
+constexpr Effort far{.distance = 12, .symbols = 300, .unfoldings = 0, .facts = 8, .table = 32};
 
 // What `roots` are computed from or bounded by.
 std::vector<int> behind(const Flow& flow, const std::vector<int>& roots, std::size_t most) {
@@ -28,15 +30,28 @@ std::vector<int> behind(const Flow& flow, const std::vector<int>& roots, std::si
 }
 
 // The phis of the source's loops, and the writes in loops, that these values come from; nearest first.
-std::vector<int> subjects_behind(const Flow& flow, const std::vector<int>& roots, std::size_t most_visits) {
+std::vector<int> subjects_behind(const Flow& flow, const std::vector<int>& roots, int level) {
+  const std::size_t most_visits = level == 0 ? 0 : 600;
   std::vector<int> subjects = behind(flow, roots, most_visits);
   std::erase_if(subjects, [&](int node) {
     const Node& made = flow[node];
-    const bool carried = made.op == Op::phi && made.kind != Kind::array && !flow.is_counter(node);
-    return !(carried || made.op == Op::set) || made.loop == none || flow.loops[made.loop].construct == none;
+    const bool carried = made.op == Op::phi && !flow.is_counter(node);
+    return !(carried || (made.op == Op::set && level == 2)) || made.loop == none ||
+           flow.loops[made.loop].construct == none;
   });
   subjects.resize(std::min(subjects.size(), most_subjects));
   return subjects;
+}
+
+// Of an array that a loop carries from outside and writes; else nothing.
+Kind element_kind(const Flow& flow, int phi) {
+  const Cycle& loop = flow.loops[flow[phi].loop];
+  const int storage = flow[phi].storage;
+  if (storage == none || storage >= loop.begin || flow[storage].op != Op::array) return Kind::nothing;
+  for (int node = loop.test; node < loop.end; ++node) {
+    if (flow[node].op == Op::set && flow[node].storage == storage) return flow[flow[node][2]].kind;
+  }
+  return Kind::nothing;
 }
 
 class Guesser {
@@ -52,6 +67,10 @@ class Guesser {
     const int value = made.op == Op::set ? made[2] : subject;
     moment_ = made.op == Op::set ? Moment::write : Moment::test;
     if (intervals_.of(value).is_point()) return {};
+    if (made.kind == Kind::array && made.op == Op::phi) {
+      for (const double constant : {0.0, 1.0}) compare({{1, value}}, constant);
+      return element_kind(flow_, subject) != Kind::nothing ? std::move(guesses_) : std::vector<Invariant>();
+    }
     for (const int bound : bounds(loop)) {
       if (const auto constant = flow_.constant(bound)) compare({{1, value}}, *constant);
       if (!flow_.constant(bound)) compare({{1, value}, {-1, bound}}, 0);
@@ -91,8 +110,8 @@ class Guesser {
     const int start = flow_[subject_][0];
     std::vector<int> others;
     for (const int other : subjects_) {
-      if (other != subject_ && loop.begin <= other && other < loop.test && others.size() < most_related &&
-          !intervals_.of(other).is_point()) {
+      if (other != subject_ && flow_[other].kind != Kind::array && loop.begin <= other && other < loop.test &&
+          others.size() < most_related && !intervals_.of(other).is_point()) {
         others.push_back(other);
       }
     }
@@ -160,16 +179,21 @@ class Houdini {
 
   // Drops the guesses that fail here, and returns whether there were any.
   bool prune(const Gate& gate, int level) {
+    const bool of_arrays =
+        std::ranges::any_of(gate.subjects, [&](int subject) { return flow_[subject].kind == Kind::array; });
+    Effort effort = level == 0 ? near : of_arrays ? across_arrays : far;
+    effort.supports = level == 2;
     bool dropped = false;
     for (;; dropped = true) {
-      Encoding encoding(solver_, knowledge_, level == 0 ? near : far);
+      Encoding encoding(solver_, knowledge_, effort);
       const Frame frame = arrive(encoding, gate);
+      const Expr index = encoding.problem().integer();
       std::vector<std::pair<Invariant*, Expr>> claims;
       Expr all = encoding.problem().truth(true);
       for (const int subject : gate.subjects) {
         for (Invariant& invariant : knowledge_.invariants[subject]) {
           if (established_.contains(invariant)) continue;
-          claims.emplace_back(&invariant, restate(encoding, gate, frame, invariant));
+          claims.emplace_back(&invariant, restate(encoding, gate, frame, index, invariant));
           all = both(all, claims.back().second);
         }
       }
@@ -205,9 +229,15 @@ class Houdini {
     return frame;
   }
 
-  Expr restate(Encoding& encoding, const Gate& gate, const Frame& frame, const Invariant& invariant) const {
+  Expr restate(Encoding& encoding, const Gate& gate, const Frame& frame, const Expr& index,
+               const Invariant& invariant) const {
     const Cycle& loop = flow_.loops[flow_[gate.node].loop];
     if (gate.entry && invariant.moment != Moment::test) return encoding.problem().truth(true);
+    if (const int phi = invariant.subject; flow_[phi].op == Op::phi && flow_[phi].kind == Kind::array) {
+      const Term element =
+          encoding.element(gate.entry ? flow_[phi][0] : advanced(flow_, phi), frame, index, element_kind(flow_, phi));
+      return given(encoding.is_inside(phi, frame, index), encoding.claim(invariant, [&](int) { return element; }));
+    }
     const auto value = [&](int node) -> Term {
       if (invariant.moment == Moment::write || node < loop.begin || node >= loop.test)
         return encoding.term(node, frame);
@@ -230,7 +260,7 @@ class Houdini {
 bool infer_invariants(Solver& solver, Knowledge& knowledge, const std::vector<int>& subjects,
                       const std::vector<int>& goal, int level) {
   const Flow& flow = knowledge.flow;
-  const std::vector<int> all = subjects_behind(flow, subjects, level == 0 ? 0 : 600);
+  const std::vector<int> all = subjects_behind(flow, subjects, level);
   Guesser guesser(knowledge, all, goal);
   std::vector<Invariant> guesses;
   for (const int subject : all) std::ranges::move(guesser.guess(subject), std::back_inserter(guesses));

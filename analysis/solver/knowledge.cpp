@@ -59,6 +59,7 @@ std::vector<int> Knowledge::writes(int storage, const Cycle& loop) const {
 }
 
 Knowledge::Slot Knowledge::slot_of(const Event& draw) const {
+  if (draw.length != none) return {draw.family, flow.in_guide(draw.node), std::nullopt};
   std::optional<std::vector<double>> indices(std::in_place);
   for (const int index : draw.indices) {
     if (!intervals.of(index).is_point()) return {draw.family, flow.in_guide(draw.node), std::nullopt};
@@ -73,7 +74,8 @@ std::vector<const Event*> Knowledge::counterparts(const Event& draw) const {
   std::vector<const Event*> found;
   const auto add = [&](const std::vector<const Event*>& draws) {
     std::ranges::copy_if(draws, std::back_inserter(found), [&](const Event* other) {
-      return intervals.visits(*other).reached && std::ranges::equal(draw.indices, other->indices, overlap);
+      const auto [mine, theirs] = std::ranges::mismatch(draw.indices, other->indices, overlap);
+      return intervals.visits(*other).reached && (mine == draw.indices.end() || theirs == other->indices.end());
     });
   };
   for (auto slot = draws_.lower_bound({family, !in_guide, std::nullopt});

@@ -27,7 +27,7 @@ struct Invariant {
   // The sum of each coefficient times its node, which is finite, stands in the relation to `bound`.
   std::vector<std::pair<int, int>> terms;
   double bound = 0;
-  // A phi, or a `set`.
+  // A phi, or a `set`. For the phi of an array, the relation holds of every element.
   int subject = none;
 
   auto operator<=>(const Invariant&) const = default;

@@ -13,6 +13,10 @@ constexpr std::array<Effort, Prover::proving_levels> efforts{{
     {.distance = 4000, .symbols = 4000, .unfoldings = 3, .facts = 200, .table = 1024},
 }};
 
+// With invariants at hand, earlier iterations often only get in the way.
+constexpr Effort one_iteration{
+    .distance = 40, .symbols = 800, .unfoldings = 0, .facts = 4, .table = 0, .supports = false};
+
 // The search for a run picks the lengths of its loops within these limits, and then unrolls them.
 constexpr std::array<std::pair<int, int>, Prover::levels - Prover::proving_levels> length_limits{
     {{0, 3}, {5, 24}, {30, 100}}};
@@ -60,17 +64,12 @@ class Poser {
     return frame;
   }
 
-  Expr has_address(const Event& event, const Frame& frame, const std::vector<Expr>& indices) {
-    const Expr reached = encoding_.reached(event, frame);
-    return both(reached, encoding_.same_values(encoding_.values(event.indices, frame), indices));
-  }
-
   void pose_distinct() {
     const Event& other = *question_.other;
     const Frame frame = stop_at(event_, event_.node);
     const Frame earlier = encoding_.any_frame(other.node);
     problem_.require(encoding_.past(other.node, earlier));
-    problem_.require(has_address(other, earlier, encoding_.values(event_.indices, frame)));
+    problem_.require(encoding_.has_address(other, earlier, encoding_.some_address(event_, frame)));
   }
 
   void pose_proposed() {
@@ -88,11 +87,11 @@ class Poser {
     encoding_.pair();
     encoding_.doubt(follower);
     const Frame frame = stop_at(follower);
-    const std::vector<Expr> indices = encoding_.values(follower.indices, frame);
+    const std::vector<Expr> indices = encoding_.some_address(follower, frame);
     const Frame other = encoding_.frame_where(leader.node, leader.indices, indices, nullptr);
-    problem_.require(has_address(leader, other, indices));
+    problem_.require(encoding_.has_address(leader, other, indices));
     if (!can_cover(follower, leader)) return;
-    if (follower.length == none) {
+    if (follower.length == none && leader.length == none) {
       const Term value = encoding_.term(follower.node, frame);
       problem_.require(identical(value, encoding_.term(leader.node, other)));
     }
@@ -103,11 +102,11 @@ class Poser {
     encoding_.pair();
     const Frame frame = encoding_.any_frame(event_.node);
     problem_.require(encoding_.reached(event_, frame));
-    const std::vector<Expr> indices = encoding_.values(event_.indices, frame);
+    const std::vector<Expr> indices = encoding_.some_address(event_, frame);
     for (const Event* other : knowledge_.counterparts(event_)) {
       const Frame guess = encoding_.frame_where(other->node, other->indices, indices, &frame);
       encoding_.couple(event_.node, frame, other->node, guess);
-      problem_.require(negated(has_address(*other, guess, indices)));
+      problem_.require(negated(encoding_.has_address(*other, guess, indices)));
     }
   }
 
@@ -132,6 +131,11 @@ Solver& Prover::solver() {
 void Prover::allow(std::uint64_t steps) { solver().allow(steps); }
 
 Answer Prover::ask(const Question& question, int level) {
+  if (level == 2 && !knowledge_.invariants.empty()) {
+    Encoding inductive(solver(), knowledge_, one_iteration);
+    Poser(inductive, knowledge_, question, reverse_).pose();
+    if (inductive.solve(Rigour::linear).unsatisfiable) return {.never = true};
+  }
   Lengths lengths;
   if (level >= proving_levels) {
     Encoding sketch(solver(), knowledge_, efforts[1]);
@@ -145,7 +149,7 @@ Answer Prover::ask(const Question& question, int level) {
   Encoding encoding(solver(), knowledge_, efforts.at(std::min(level, proving_levels - 1)));
   encoding.fix_lengths(std::move(lengths));
   Poser(encoding, knowledge_, question, reverse_).pose();
-  const Outcome outcome = encoding.solve(Rigour::thorough);
+  const Outcome outcome = encoding.solve(level < 2 ? Rigour::brief : Rigour::thorough);
   Answer answer{.gave_up = !outcome.unsatisfiable && !outcome.model, .carried = encoding.carried()};
   answer.never = outcome.unsatisfiable && level < proving_levels;
   answer.complete = encoding.complete() && level < proving_levels;
