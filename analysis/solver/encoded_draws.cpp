@@ -90,7 +90,7 @@ Expr Encoding::slope(const Expr& value, const Expr& draw) {
   if (known == by_value_.end()) return problem_.real();
   const Symbol& symbol = symbols_[unknowns_[known->second].symbols[0]];
   const Symbol& source = symbols_[unknowns_[by_value_.at(draw.id())].symbols[0]];
-  const Expr zero = problem_.number(0);
+  Expr zero = problem_.number(0);
   const Event* other = flow_.draw_at(symbol.node);
   if (knowledge_.provenance.shared(symbol.node)) return zero;
   if (other != nullptr && !other->density && !other->deterministic()) return zero;

@@ -150,7 +150,7 @@ Term Encoding::term(int node, const Frame& frame) {
 Term Encoding::compute(int node, const Frame& frame) {
   const Node& made = flow_[node];
   if (passes_on(made.op)) {
-    const Term source = term(flow_.origin(node), frame);
+    Term source = term(flow_.origin(node), frame);
     if (made.kind != Kind::boolean) return {source.number(), source.nan, source.above, source.below};
     return source;
   }

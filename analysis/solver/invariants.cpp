@@ -234,7 +234,7 @@ class Houdini {
     const Cycle& loop = flow_.loops[flow_[gate.node].loop];
     if (gate.entry && invariant.moment != Moment::test) return encoding.problem().truth(true);
     if (const int phi = invariant.subject; flow_[phi].op == Op::phi && flow_[phi].kind == Kind::array) {
-      const Term element =
+      Term element =
           encoding.element(gate.entry ? flow_[phi][0] : advanced(flow_, phi), frame, index, element_kind(flow_, phi));
       return given(encoding.is_inside(phi, frame, index), encoding.claim(invariant, [&](int) { return element; }));
     }

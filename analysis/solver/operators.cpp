@@ -94,8 +94,7 @@ Expr Problem::product(const Expr& a, const Expr& b, bool whole, bool exact) {
   lemma((result == 0) == (a == 0 || b == 0));
   lemma((result > 0) == ((a > 0 && b > 0) || (a < 0 && b < 0)));
   for (const auto& [size, factor] : {std::pair{a, b}, std::pair{b, a}}) {
-    lemma(z3::implies(size > 0, same_order(factor, number(1), result, size)));
-    lemma(z3::implies(size < 0, same_order(factor, number(1), size, result)));
+    lemma(z3::implies(size != 0, same_order(z3::abs(factor), number(1), z3::abs(result), z3::abs(size))));
   }
   if (z3::eq(a, b)) lemma(same_order(z3::abs(a), number(1), result, number(1)));
   rules_.emplace(result.id(), Rule{Rule::Kind::product, a, b});

@@ -60,7 +60,7 @@ class Differentiation {
     return result;
   }
 
-  Expr by_rule(const Rule rule, const Expr& value, int depth) {
+  Expr by_rule(const Rule& rule, const Expr& value, int depth) {
     const auto d = [&](const Expr& part) { return derive(part, depth + 1); };
     switch (rule.kind) {
       case Rule::Kind::guarded: return rule.a.is_true() ? d(rule.b) : choose(rule.a, d(rule.b), slope_(value, draw_));

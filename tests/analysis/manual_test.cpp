@@ -1,6 +1,7 @@
 // The examples in docs/checker.md are true, and the models that ship are proved clean.
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <mote/check.hpp>
 #include <sstream>
 
@@ -38,6 +39,13 @@ TEST(Manual, EachCodeHasAnExampleAndAFix) {
   for (int code = 0; code <= static_cast<int>(Code::hmc_random_support); ++code) {
     const std::string name(name_of(static_cast<Code>(code)));
     EXPECT_THAT(examples[name], testing::ElementsAre(false, true)) << name;
+  }
+}
+
+TEST(ShippedModels, EveryExampleIsProvedForAllData) {
+  for (const auto& entry : std::filesystem::directory_iterator("examples")) {
+    if (entry.path().extension() != ".mote") continue;
+    EXPECT_EQ(findings_of(Model::from_file(entry.path())), Marks()) << entry.path();
   }
 }
 
