@@ -98,7 +98,10 @@ class Command(unittest.TestCase):
     def test_every_example_gives_a_reliable_result(self):
         for model in EXAMPLES.glob("*.mote"):
             with self.subTest(model.name):
-                named = re.findall(r"\w+\.(?:json|csv)", model.read_text()) or [f"{model.stem}.json", f"{model.stem}.csv"]
+                named = re.findall(r"\w+\.(?:json|csv)", model.read_text()) or [
+                    f"{model.stem}.json",
+                    f"{model.stem}.csv",
+                ]
                 data = [f"--data '{file}'" for file in EXAMPLES.iterdir() if file.name in named]
                 self.assertTrue(self.result(f"run '{model}' {' '.join(data)} --seed 1")["reliable"])
 
