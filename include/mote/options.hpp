@@ -48,6 +48,16 @@ struct RunOptions {
   std::function<void(const Progress&)> progress;
   // Once another thread or a signal handler sets this, the run soon throws an Error.
   const std::atomic<bool>* stop = nullptr;
+  // The path at which the run saves its state: now and then, when it is stopped, and at its end. Empty for none.
+  std::string checkpoint;
+  // The path of a checkpoint to go on from. If it is also `checkpoint` and does not exist yet, the run starts afresh.
+  std::string resume;
+  // Seconds between saves. Without it, a minute, or longer if that keeps saving to a small share of the time.
+  std::optional<double> checkpoint_every;
+  // Told what a job's log should keep, such as where the run resumes. Called on the thread that called `run`.
+  std::function<void(const std::string&)> log;
+  // Shares the run among the ranks of `mpirun`.
+  bool mpi = false;
 };
 
 }  // namespace mote
