@@ -123,8 +123,10 @@ class Pass {
     if (records.empty()) return;
     if (recorded_.empty()) unrecorded_ = filtering.steps() - 1;
     const double variance = filtering.previous().ancestry().variance;
+    const double log_evidence = filtering.current().island().log_evidence;
     for (auto& [label, summary] : filtered(filtering.swarm(), filtering.previous(), filtering.current(), records)) {
       recorded_.try_emplace(label, variance);
+      summary.log_evidence = log_evidence;
       include(filtered_, label, std::move(summary));
     }
     if (std::ssize(recorded_) > max_records)

@@ -27,6 +27,8 @@ struct Summary {
   double rhat = 0;
   // One value for each of the result's equally weighted draws; NaN where that draw lacks it.
   std::vector<double> draws;
+  // Of a filtered value: the log evidence of the data up to there.
+  double log_evidence = 0;
 };
 
 // With Outputs::predict, these lead the names of an observation's replica and of its log likelihood.
