@@ -100,6 +100,11 @@ struct Mover::State {
       }
     });
   }
+
+  void rebuild() {
+    latents = Latents(plan);
+    compile({MoveKind::hamiltonian, MoveKind::walk});
+  }
 };
 
 Mover::Mover(std::shared_ptr<const ir::Program> program, Device& device)
@@ -141,8 +146,16 @@ bool Mover::lengthen_tape() {
 void Mover::resolve_fault(const Move& walk, std::int64_t place) {
   Replayer replayer(state_->plan, state_->latents, state_->device, walk);
   replayer.replay.grow_or_throw(state_->plan, replayer.run(place));
-  state_->latents = Latents(state_->plan);
-  state_->compile({MoveKind::hamiltonian, MoveKind::walk});
+  state_->rebuild();
+}
+
+const Growths& Mover::growths() const { return state_->plan.growths(); }
+
+bool Mover::regrow(const Growths& growths) {
+  if (growths == this->growths()) return true;
+  if (!state_->plan.regrow(growths)) return false;
+  state_->rebuild();
+  return true;
 }
 
 Error Mover::extinction(const Move& walk, std::int64_t count) const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/address.hpp"
 #include "kernels/moves/move.hpp"
 
 namespace mote::ir {
@@ -48,6 +49,9 @@ class Mover {
   // Throws the Error that describes the particle's fault. If it only outgrew a table, the kernels are built again
   // with more coordinates or columns, and the run starts over.
   void resolve_fault(const Move& walk, std::int64_t place);
+  [[nodiscard]] const Growths& growths() const;
+  // Builds the kernels again with the room that an earlier run came to, if that run began as this one has.
+  bool regrow(const Growths& growths);
   // For a walk in which all `count` particles died: names the observation that killed the last ones.
   [[nodiscard]] Error extinction(const Move& walk, std::int64_t count) const;
   // The observation or factor whose weights differ most between particles.

@@ -151,6 +151,15 @@ void Simulation::resolve_fault(std::uint64_t seed, std::int64_t particle) {
   state_->compile();
 }
 
+const Growths& Simulation::growths() const { return state_->plan.growths(); }
+
+bool Simulation::regrow(const Growths& growths) {
+  if (growths == this->growths()) return true;
+  if (!state_->plan.regrow(growths)) return false;
+  state_->compile();
+  return true;
+}
+
 Error Simulation::extinction(std::uint64_t seed, std::int64_t count) const {
   Replayer replayer(state_->plan, seed);
   return replayer.replay.extinction(replayer.survey(count));

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/address.hpp"
+
 namespace mote::ir {
 struct Module;
 struct Program;
@@ -49,6 +51,9 @@ class Simulation {
   // Replays a particle whose log weight was NaN, and throws the Error that describes its fault. If the particle
   // only outgrew a table, the kernel is built again with more room and perhaps more columns, and the run starts over.
   void resolve_fault(std::uint64_t seed, std::int64_t particle);
+  [[nodiscard]] const Growths& growths() const;
+  // Builds the kernel again with the room that an earlier run came to, if that run began as this one has.
+  bool regrow(const Growths& growths);
   // For a run in which all `count` particles died: names the observation that killed the last ones.
   [[nodiscard]] Error extinction(std::uint64_t seed, std::int64_t count) const;
   // The observation or factor whose weights differ most between particles, as a message that names and points at it.

@@ -25,6 +25,18 @@ Structure structure_from(const Plan& plan, const Chain& chain) {
           .random = plan.is_random()};
 }
 
+Stepper::Keeps keeps_of(const std::vector<Kept>& kept, std::int64_t point) {
+  if (point <= 0) return {};
+  Stepper::Keeps keeps{.shared = kept[point - 1].places(true)};
+  for (const Kept::Item& item : kept[point - 1].items) {
+    const int wide = item.type == ir::Machine::i64 || item.type == ir::Machine::f64 ? 8 : 4;
+    if (!item.shared)
+      keeps.widths.insert(keeps.widths.end(), std::max<std::int64_t>(item.length, 1),
+                          item.type == ir::Machine::i1 ? 1 : wide);
+  }
+  return keeps;
+}
+
 // Runs single particles of one step again. Each is copied to the first place of a generation of its own.
 class Replayer {
  public:
@@ -35,14 +47,11 @@ class Replayer {
         from_(replay.device(), footprint, 1, 1),
         into_(replay.device(), footprint, 1, 1),
         scratch_(replay.device(), Device::padding() * (footprint.results + 1)),
-        shared_(step.from.shared.read()) {
+        shared_(step.from.shared.read()),
+        widths_(keeps_of(kept, shared_[point_word]).widths) {
     replay.tables().copy_rings(tables);
     gathers_ = std::exchange(shared_[gathers_word], 0) != 0;
     from_.shared.write(shared_);
-    if (shared_[point_word] <= 0) return;
-    for (const Kept::Item& item : kept[shared_[point_word] - 1].items) {
-      if (!item.shared) types_.insert(types_.end(), std::max<std::int64_t>(item.length, 1), item.type);
-    }
   }
 
   Replayed run(std::int64_t particle, const std::function<void(const Happening&)>& weighed = {}) {
@@ -70,7 +79,7 @@ class Replayer {
   WeightSurvey survey() {
     constexpr std::int64_t most_values = 20'000;
     const auto count = static_cast<std::int64_t>(step_.words[step_count]);
-    const std::int64_t taken = std::min(count, std::max<std::int64_t>(most_values / (std::ssize(types_) + 20), 16));
+    const std::int64_t taken = std::min(count, std::max<std::int64_t>(most_values / (std::ssize(widths_) + 20), 16));
     return {taken, [&](std::int64_t i, const auto& weighed) { run(i * count / taken, weighed); }};
   }
 
@@ -82,10 +91,8 @@ class Replayer {
         gathers_ ? step_.from.ancestors.read(particle, 1)[0] : ~static_cast<std::int32_t>(particle);
     const std::int64_t parent = code < 0 ? ~code : code;
     from_.log_weights.write(std::vector{0.0});
-    for (std::size_t column = 0; column < types_.size(); ++column) {
-      const ir::Machine type = types_[column];
-      const std::size_t wide = type == ir::Machine::i64 || type == ir::Machine::f64 ? 8 : 4;
-      std::vector<std::byte> bytes(type == ir::Machine::i1 ? 1 : wide);
+    for (std::size_t column = 0; column < widths_.size(); ++column) {
+      std::vector<std::byte> bytes(widths_[column]);
       step_.from.columns.read(bytes, column * step_.from.stride * sizeof(Word) + parent * bytes.size());
       from_.columns.write(bytes, column * from_.stride * sizeof(Word));
     }
@@ -97,8 +104,8 @@ class Replayer {
   Generation into_;
   Array<double> scratch_;
   std::vector<std::int64_t> shared_;
+  std::vector<int> widths_;
   bool gathers_ = false;
-  std::vector<ir::Machine> types_;
 };
 
 }  // namespace
@@ -187,6 +194,23 @@ bool Stepper::starts_iteration(std::int64_t point) const {
   return loop != analysis::none && plan().flow().loops[loop].parent == analysis::none;
 }
 
+Stepper::Series Stepper::series_up_to(std::int64_t limit) const {
+  const analysis::Flow& flow = plan().flow();
+  for (std::int64_t point = 1; point <= std::ssize(state_->loops); ++point) {
+    if (!starts_iteration(point)) continue;
+    const analysis::Cycle& loop = flow.loops[state_->loops[point - 1]];
+    if (loop.limit == analysis::none || flow.constant(loop.limit) != static_cast<double>(limit)) continue;
+    if (const std::optional<double> first = flow.constant(flow[loop.counter][0]))
+      return {point, limit - static_cast<std::int64_t>(*first)};
+  }
+  return {};
+}
+
+std::optional<Stepper::Keeps> Stepper::keeps_at(std::int64_t point) const {
+  if (point < 0 || point > std::ssize(state_->kept)) return std::nullopt;
+  return keeps_of(state_->kept, point);
+}
+
 Label Stepper::label_of_result(std::int64_t row) const {
   const Rows::Block& block = state_->block_at(true, row);
   return {false, block.family, row - block.first + block.skipped};
@@ -200,6 +224,16 @@ Label Stepper::label_of_record(std::int64_t row, std::int64_t slot) const {
 std::string Stepper::name_of(const Label& label) const {
   const Family& family = plan().families()[label.family];
   return family.address.text(family.box.indices_at(label.slot), plan().program().dataset.get());
+}
+
+Address Stepper::address_of(const Label& label) const {
+  return plan().address_in(label.family, plan().families()[label.family].box.indices_at(label.slot));
+}
+
+std::optional<Label> Stepper::label_at(const Address& address, bool recorded) const {
+  const int family = plan().family_of(address);
+  if (family < 0 || !plan().families()[family].box.contains(address.indices)) return std::nullopt;
+  return Label{recorded, family, plan().families()[family].box.slot(address.indices)};
 }
 
 const Stepper::Loaded* Stepper::backward() {
@@ -217,6 +251,15 @@ void Stepper::resolve_fault(const Step& step, std::int64_t particle) {
   Replayer replayer = state_->replayer(step);
   replayer.replay.grow_or_throw(state_->plan, replayer.run(particle));
   state_->compile();
+}
+
+const Growths& Stepper::growths() const { return state_->plan.growths(); }
+
+bool Stepper::regrow(const Growths& growths) {
+  if (growths == this->growths()) return true;
+  if (!state_->plan.regrow(growths)) return false;
+  state_->compile();
+  return true;
 }
 
 Error Stepper::fault(const Step& step, std::int64_t particle) const {

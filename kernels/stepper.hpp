@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/address.hpp"
 #include "kernels/device.hpp"
 
 namespace mote::ir {
@@ -82,10 +83,24 @@ class Stepper {
   [[nodiscard]] double seconds() const;
   // Whether resuming there starts an iteration of an outermost loop.
   [[nodiscard]] bool starts_iteration(std::int64_t point) const;
+  // The first outermost loop that counts from a constant up to `limit`, and the point that starts its iterations.
+  struct Series {
+    std::int64_t point = 0;
+    std::int64_t iterations = 0;
+  };
+  [[nodiscard]] Series series_up_to(std::int64_t limit) const;
+  // What a generation keeps there: how many shared slots, and the bytes of an element of each column.
+  struct Keeps {
+    std::int64_t shared = 0;
+    std::vector<int> widths;
+  };
+  [[nodiscard]] std::optional<Keeps> keeps_at(std::int64_t point) const;
 
   [[nodiscard]] Label label_of_result(std::int64_t row) const;
   [[nodiscard]] Label label_of_record(std::int64_t row, std::int64_t slot) const;
   [[nodiscard]] std::string name_of(const Label& label) const;
+  [[nodiscard]] Address address_of(const Label& label) const;
+  [[nodiscard]] std::optional<Label> label_at(const Address& address, bool recorded) const;
 
   // The kernel's words are those of StepWord, and then the addresses of its tables.
   struct Loaded {
@@ -107,6 +122,9 @@ class Stepper {
   // Throws the Error that describes the particle's fault. If it only outgrew a table, the kernel is built again
   // with more room, and the run must start over with a new Swarm.
   void resolve_fault(const Step& step, std::int64_t particle);
+  [[nodiscard]] const Growths& growths() const;
+  // Builds the kernel again with the room that an earlier run came to, if that run began as this one has.
+  bool regrow(const Growths& growths);
   // The same Error, for a run that cannot start over.
   [[nodiscard]] Error fault(const Step& step, std::int64_t particle) const;
   // For a step in which every particle died: names the observation that killed the last ones.

@@ -142,6 +142,7 @@ bool Plan::may_repeat(int site) const {
 }
 
 void Plan::grow(int family, std::span<const std::int64_t> indices) {
+  growths_.push_back(address_in(family, indices));
   Family& grown = families_[family];
   grown.box.include(indices);
   ir::Box roomy = grown.box;
@@ -161,6 +162,25 @@ void Plan::grow(int family, std::span<const std::int64_t> indices) {
                     grown.address.text(indices, program_->dataset.get()), max_family_slots));
   }
   lay_out_columns();
+}
+
+bool Plan::regrow(const Growths& growths) {
+  const auto [own, rest] = std::ranges::mismatch(growths_, growths);
+  const auto is_known = [&](const Address& address) { return family_of(address) >= 0; };
+  if (own != growths_.end() || !std::all_of(rest, growths.end(), is_known)) return false;
+  for (const Address& address : std::span(rest, growths.end())) grow(family_of(address), address.indices);
+  return true;
+}
+
+int Plan::family_of(const Address& address) const {
+  const auto found = family_numbers_.find({address.records, address.family});
+  const bool known =
+      found != family_numbers_.end() && families_[found->second].address.indices.size() == address.indices.size();
+  return known ? found->second : -1;
+}
+
+Address Plan::address_in(int family, std::span<const std::int64_t> indices) const {
+  return {families_[family].records, families_[family].address.family(), {indices.begin(), indices.end()}};
 }
 
 bool Plan::is_random() const {

@@ -8,6 +8,7 @@
 #include "analysis/intervals.hpp"
 #include "analysis/provenance.hpp"
 #include "ir/box.hpp"
+#include "kernels/address.hpp"
 #include "kernels/device.hpp"
 
 namespace mote::kernels {
@@ -54,6 +55,12 @@ class Plan {
   [[nodiscard]] bool may_repeat(int site) const;
   // Makes room for these indices, and for as many again beyond them. Throws past the limits.
   void grow(int family, std::span<const std::int64_t> indices);
+  [[nodiscard]] const Growths& growths() const { return growths_; }
+  // Grows as an earlier run did. False, and nothing changes, unless that run began as this one and had these families.
+  bool regrow(const Growths& growths);
+  // The family of such addresses, or -1.
+  [[nodiscard]] int family_of(const Address& address) const;
+  [[nodiscard]] Address address_in(int family, std::span<const std::int64_t> indices) const;
 
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   // The program's tables, and then those of the families.
@@ -75,6 +82,7 @@ class Plan {
   std::map<std::pair<bool, std::string>, int> family_numbers_;
   std::vector<Family> families_;
   std::vector<int> family_of_;
+  Growths growths_;
   // For the model, the guide and the records.
   std::array<std::set<std::string>, 3> repeatable_;
   std::vector<std::string> columns_;
