@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "api/stopwatch.hpp"
+#include "inference/cluster/islands.hpp"
 #include "inference/counts.hpp"
 #include "inference/importance.hpp"
 #include "inference/temper.hpp"
@@ -31,8 +32,9 @@ bool only_conditions(const Result& result) {
 
 class StaticRun {
  public:
-  StaticRun(std::shared_ptr<const ir::Program> program, kernels::Device& device, const inference::Census& census)
-      : program_(std::move(program)), device_(device), census_(census) {}
+  StaticRun(std::shared_ptr<const ir::Program> program, kernels::Device& device, const inference::Census& census,
+            const inference::Ranks& ranks)
+      : program_(std::move(program)), device_(device), census_(census), ranks_(ranks) {}
 
   Result run(const RunOptions& options) {
     Result result = choose(options);
@@ -61,7 +63,7 @@ class StaticRun {
     if (promising) trial = importance(options, enough, inference::Inquiry::brief);
     if (promising && trial.reliable) return trial;
 
-    settings.particles = std::min(options.particles, inference::default_tempered_cap);
+    settings.particles = std::min(options.particles, inference::default_tempered_cap * ranks_.size());
     Result result =
         temper(settings, fmt::format("importance sampling is not enough, with an effective size of {:.3g} of {}",
                                      trial.ess, trial.particles));
@@ -85,7 +87,7 @@ class StaticRun {
                     inference::Inquiry inquiry = inference::Inquiry::full) {
     ir::require_proper(*program_, "importance sampling");
     compile(simulation_);
-    Result result = inference::importance(*simulation_, device_, options, inquiry);
+    Result result = inference::importance(*simulation_, device_, options, inquiry, ranks_);
     result.reason = std::move(reason);
     return result;
   }
@@ -93,7 +95,9 @@ class StaticRun {
   Result temper(const RunOptions& options, const std::string& reason) {
     std::optional<kernels::Mover> mover;
     compile(mover);
-    Result result = inference::temper(*mover, device_, options, census_);
+    Result result = run_islands(ranks_, options, census_, [&](const RunOptions& own) {
+      return inference::temper(*mover, device_, own, census_);
+    });
     if (!reason.empty()) result.reason = fmt::format("{}; {}", reason, result.reason);
     return result;
   }
@@ -101,6 +105,7 @@ class StaticRun {
   std::shared_ptr<const ir::Program> program_;
   kernels::Device& device_;
   const inference::Census& census_;
+  const inference::Ranks& ranks_;
   std::optional<kernels::Simulation> simulation_;
   Stopwatch stopwatch_;
   Result::Seconds seconds_;
@@ -109,8 +114,8 @@ class StaticRun {
 }  // namespace
 
 Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const RunOptions& options,
-                  const inference::Census& census) {
-  return StaticRun(program, device, census).run(options);
+                  const inference::Census& census, const inference::Ranks& ranks) {
+  return StaticRun(program, device, census, ranks).run(options);
 }
 
 }  // namespace mote::api

@@ -4,6 +4,7 @@
 #include <mote/model.hpp>
 
 #include "inference/census.hpp"
+#include "inference/cluster/ranks.hpp"
 #include "ir/program.hpp"
 
 namespace mote::kernels {
@@ -15,6 +16,6 @@ namespace mote::api {
 // Importance sampling or tempering, or for `automatic` the first if it is enough and else the second.
 // `options.seed` is set. The result's `seconds` count from this call.
 Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const RunOptions& options,
-                  const inference::Census& census);
+                  const inference::Census& census, const inference::Ranks& ranks);
 
 }  // namespace mote::api

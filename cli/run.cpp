@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <cstdio>
 #include <memory>
 #include <mote/job.hpp>
+#include <mote/mpi.hpp>
 #include <mote/output.hpp>
 
 #include "cli/inputs.hpp"
@@ -25,8 +27,37 @@ Result run_at_terminal(const Model& model, const Data& data, RunOptions options,
   return run(model, data, options, outputs);
 }
 
+Outcome outcome_of(const Result& result, bool json) {
+  Outcome outcome{.text = json ? to_json(result) : to_table(result),
+                  .status = result.reliable ? Status::done : Status::unreliable};
+  for (const Diagnostic& warning : result.warnings) outcome.warnings.push_back(warning.render());
+  return outcome;
+}
+
+// Every rank ends with the same status, and only the first says why.
+Outcome perform_among_ranks(const RunSettings& settings) {
+  const bool speaks = mpi_rank() == 0;
+  try {
+    std::optional<Model> model;
+    Data data;
+    on_all_ranks([&] {
+      if (settings.stream) throw Error("--stream follows one input in one process, and cannot take --mpi");
+      model = settings.inputs.model();
+      data = settings.inputs.data();
+    });
+    const Result result = run_at_terminal(model.value(), data, settings.options, settings.outputs);
+    return speaks ? outcome_of(result, settings.json)
+                  : Outcome{.status = result.reliable ? Status::done : Status::unreliable};
+  } catch (const Error&) {
+    if (speaks) throw;
+    return {.status = Terminal::interrupted() ? Status::interrupted : Status::error};
+  }
+}
+
 Outcome perform(RunSettings settings) {
   settings.options.given = settings.inputs.given;
+  if (settings.options.mpi) return perform_among_ranks(settings);
+  if (const auto warning = unshared_run_warning()) std::fputs((warning->render() + '\n').c_str(), stderr);
   const Model model = settings.inputs.model();
   if (settings.stream) {
     const Outputs& outputs = settings.outputs;
@@ -35,11 +66,7 @@ Outcome perform(RunSettings settings) {
     Filter filter(model, settings.inputs.data(), settings.options);
     return follow_stream(filter, !settings.options.seed);
   }
-  const Result result = run_at_terminal(model, settings.inputs.data(), settings.options, settings.outputs);
-  Outcome outcome{.text = settings.json ? to_json(result) : to_table(result),
-                  .status = result.reliable ? Status::done : Status::unreliable};
-  for (const Diagnostic& warning : result.warnings) outcome.warnings.push_back(warning.render());
-  return outcome;
+  return outcome_of(run_at_terminal(model, settings.inputs.data(), settings.options, settings.outputs), settings.json);
 }
 
 Option file_option(std::string name, std::optional<std::filesystem::path>& path, std::string help) {
@@ -87,6 +114,7 @@ Command run_command() {
           flag_option("--predict", settings->outputs.predict,
                       "Add replicated data and pointwise log likelihoods to the draws"),
           flag_option("--stream", settings->stream, "Filter rows from standard input, one line of JSON for each"),
+          flag_option("--mpi", options.mpi, "Share the run among the ranks of mpirun"),
           json_option(settings->json),
       }),
       .run = [settings] { return perform(*settings); },

@@ -55,12 +55,13 @@ Source watched(const Simulation& simulation, std::int64_t particles, const RunOp
 }
 
 // A fault is an Error, unless the simulation mends it, and then the sweep starts over.
-Sweep sweep_without_fault(Simulation& simulation, Device& device, std::int64_t particles, const RunOptions& options) {
+Sweep sweep_without_fault(Simulation& simulation, Device& device, const Ranks& ranks, std::int64_t particles,
+                          const RunOptions& options) {
   const std::uint64_t seed = options.seed.value_or(0);
   for (;;) {
     const Source source = watched(simulation, particles, options);
     const std::int64_t draws = std::max(quantile_draws, draws_to_take(options, source.columns));
-    Sweep done = sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed);
+    Sweep done = sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed, ranks);
     if (done.totals.tally.fault == kernels::no_particle) return done;
     simulation.resolve_fault(seed, done.totals.tally.fault);
   }
@@ -88,9 +89,10 @@ double shortfall(const kernels::Totals& totals, std::int64_t particles) {
   return ratio * ratio;
 }
 
-Sweep sweep_until_precise(Simulation& simulation, Device& device, const RunOptions& options, Result& result) {
+Sweep sweep_until_precise(Simulation& simulation, Device& device, const Ranks& ranks, const RunOptions& options,
+                          Result& result) {
   for (result.particles = first_default_count;;) {
-    Sweep done = sweep_without_fault(simulation, device, result.particles, options);
+    Sweep done = sweep_without_fault(simulation, device, ranks, result.particles, options);
     const double missing = shortfall(done.totals, result.particles);
     const bool hopeless = result.particles >= hopeless_count && effective_size(done.totals.tally) <= hopeless_ess;
     if (missing <= 1 || hopeless) return done;
@@ -162,7 +164,8 @@ void judge(const Simulation& simulation, const Sweep& done, Inquiry inquiry, Res
 
 }  // namespace
 
-Result importance(Simulation& simulation, Device& device, const RunOptions& options, Inquiry inquiry) {
+Result importance(Simulation& simulation, Device& device, const RunOptions& options, Inquiry inquiry,
+                  const Ranks& ranks) {
   check_counts(options);
   Result result{.method = Method::importance,
                 .device = device.kind(),
@@ -171,9 +174,10 @@ Result importance(Simulation& simulation, Device& device, const RunOptions& opti
                 .seed = options.seed.value_or(0)};
   const bool random = simulation.is_random();
   const std::int64_t probed = random ? std::min(probe_size, options.particles > 0 ? options.particles : probe_size) : 1;
-  Sweep done = sweep_without_fault(simulation, device, probed, options);
-  if (random && options.particles == 0) done = sweep_until_precise(simulation, device, options, result);
-  if (random && options.particles > probed) done = sweep_without_fault(simulation, device, options.particles, options);
+  Sweep done = sweep_without_fault(simulation, device, ranks, probed, options);
+  if (random && options.particles == 0) done = sweep_until_precise(simulation, device, ranks, options, result);
+  if (random && options.particles > probed)
+    done = sweep_without_fault(simulation, device, ranks, options.particles, options);
 
   const kernels::Tally& tally = done.totals.tally;
   result.reliable = tally.weight > 0;
@@ -184,8 +188,11 @@ Result importance(Simulation& simulation, Device& device, const RunOptions& opti
   result.ess = random ? std::min(effective_size(tally), particles) : particles;
   result.log_evidence_se = evidence_error(result.ess, result.particles);
   result.pareto_k = -kernels::unbounded;
-  if (random) judge(simulation, done, inquiry, result);
-  describe_values(simulation, device, done, options, result);
+  if (ranks.leads()) {
+    if (random) judge(simulation, done, inquiry, result);
+    describe_values(simulation, device, done, options, result);
+  }
+  ranks.broadcast(result);
   return result;
 }
 

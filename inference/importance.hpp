@@ -5,6 +5,8 @@
 #include <mote/options.hpp>
 #include <mote/result.hpp>
 
+#include "inference/cluster/ranks.hpp"
+
 namespace mote::kernels {
 class Device;
 class Simulation;
@@ -19,7 +21,8 @@ inline constexpr std::int64_t default_particle_cap = 100'000'000;
 enum class Inquiry : std::uint8_t { full, brief };
 
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
+// Ranks share the particles, and all get the result of one process, but only rank 0 its draws.
 Result importance(kernels::Simulation& simulation, kernels::Device& device, const RunOptions& options,
-                  Inquiry inquiry = Inquiry::full);
+                  Inquiry inquiry = Inquiry::full, const Ranks& ranks = {});
 
 }  // namespace mote::inference

@@ -1,11 +1,12 @@
 // One pass over all the particles of an importance sampler. They are cut into shards that depend on counts alone,
-// and the shards merge in order, so the result is the same whichever thread takes which.
+// and the shards merge in a tree of fixed shape, so the result is the same whichever thread or rank takes which.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <vector>
 
+#include "inference/cluster/ranks.hpp"
 #include "kernels/population.hpp"
 
 namespace mote::inference {
@@ -30,9 +31,11 @@ Plan plan_sweep(DeviceKind device, std::int64_t particles, std::int64_t columns,
 struct Sweep {
   // If its tally has a fault, that is the lowest one, and the rest is incomplete.
   kernels::Totals totals;
+  // Only on rank 0.
   std::vector<kernels::Strand> strands;
 };
 
-Sweep sweep(const Source& source, kernels::Device& device, const Plan& plan, std::uint64_t seed);
+Sweep sweep(const Source& source, kernels::Device& device, const Plan& plan, std::uint64_t seed,
+            const Ranks& ranks = {});
 
 }  // namespace mote::inference

@@ -167,10 +167,17 @@ bool cuda_driver_present() { return access("/dev/nvidiactl", F_OK) == 0; }
 bool cuda_available() { return obstacle().empty(); }
 std::unique_ptr<Backend> open_cuda() { return std::make_unique<Cuda>(); }
 
+// Without a GPU, opening the device says why.
+void take_gpu(int place) {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0) check(cudaSetDevice(place % count), "take a GPU");
+}
+
 #else
 
 bool cuda_driver_present() { return false; }
 bool cuda_available() { return false; }
+void take_gpu(int /*place*/) {}
 std::unique_ptr<Backend> open_cuda() {
   throw Error("cannot use the cuda device: this mote was built without the CUDA toolkit");
 }

@@ -7,5 +7,6 @@
 #include <mote/filter.hpp>
 #include <mote/job.hpp>
 #include <mote/model.hpp>
+#include <mote/mpi.hpp>
 #include <mote/output.hpp>
 #include <mote/query.hpp>

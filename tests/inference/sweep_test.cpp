@@ -222,11 +222,19 @@ TEST(Plan, BoundsMemoryWhateverTheCounts) {
         const Plan plan = plan_sweep(device, particles, columns, 4000);
         const std::int64_t strands = plan.shards() * plan.layout.strands() / plan.layout.thinning;
         EXPECT_GE(strands, std::min<std::int64_t>(particles, 6000));
-        EXPECT_LE(strands, 25'000);
+        EXPECT_LE(strands, particles <= 1'000'000'000 ? 32'768 : 65'536);
         EXPECT_LE(plan.layout.capacity() * (columns + 1) * 8, device == DeviceKind::cpu ? 16 << 20 : 512 << 20);
       }
     }
   }
+}
+
+TEST(Plan, HasShardsForAClusterIfTheParticlesAreMany) {
+  EXPECT_EQ(plan_sweep(DeviceKind::cpu, 1'000'000, 1, 4000).shards(), 745);
+  EXPECT_EQ(plan_sweep(DeviceKind::cpu, 1'000'000'000'000, 1, 4000).shards(), 62'500);
+  EXPECT_EQ(plan_sweep(DeviceKind::cuda, 1'000'000, 1, 4000).shards(), 1);
+  EXPECT_EQ(plan_sweep(DeviceKind::cuda, 100'000'000, 1, 4000).shards(), 2);
+  EXPECT_EQ(plan_sweep(DeviceKind::cuda, 1'000'000'000'000, 1, 4000).shards(), 244);
 }
 
 TEST(ParetoK, SeesNoTailInEqualOrTiedWeights) {

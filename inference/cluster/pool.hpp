@@ -1,0 +1,52 @@
+// What independent runs say about the same values, in a form that merges two at a time and does not grow with the
+// number of runs.
+#pragma once
+
+#include <array>
+#include <mote/result.hpp>
+#include <string>
+#include <vector>
+
+#include "inference/cluster/packet.hpp"
+#include "kernels/population/sums.hpp"
+
+namespace mote::inference {
+
+// Each run counts as one weighted particle, whose value is its mean.
+struct Pooled {
+  std::string name;
+  // Of the runs that report the value.
+  kernels::Tally tally;
+  std::int64_t runs = 0;
+  // Of the runs' posteriors, and of their errors.
+  std::array<kernels::Moments, 2> moments;
+  std::vector<double> draws;
+};
+
+struct Estimate {
+  // Without quantiles and draws. `present` is among the runs that report the value, and `mcse` the larger error.
+  Summary summary;
+  // The error of the mean by the runs' own errors, and by the spread of their means.
+  double within = 0;
+  double between = 0;
+  // The number of equally weighted runs that would be as good.
+  double effective_runs = 1;
+};
+
+// With the first `draws` of the summary's draws.
+Pooled pooled(const Summary& summary, double log_weight, std::int64_t draws);
+Estimate estimate(const Pooled& pooled);
+
+// Every value has the same number of draws, and a draw is NaN in the values that its run lacks.
+struct Pool {
+  std::vector<Pooled> values;
+  std::int64_t draws = 0;
+
+  // Keeps the order of the values on both sides.
+  void add(Pool other);
+};
+
+void transfer(Packet& packet, Pooled& pooled);
+void transfer(Packet& packet, Pool& pool);
+
+}  // namespace mote::inference

@@ -1,0 +1,100 @@
+"""`mote run --mpi` under Open MPI's mpirun."""
+
+import json
+import os
+import shlex
+import subprocess
+import unittest
+from pathlib import Path
+
+from workbench import MOTE, Workbench, Y, mean_posterior
+
+LAUNCH = Path(__file__).resolve().parent / "launch"
+# The addresses outgrow their table several times, and at particles of different ranks.
+GROWING = """n = 0
+while sample("go[{n}]", Bernoulli(0.8)) == 1 do n += 1
+observe("y", Normal(n, 3), 4)
+"""
+HEAVY = 'x ~ Normal(0, 1)\nobserve("y", Normal(x, 0.1), 6)\n'
+RARE_FAULT = "x ~ Normal(0, 1)\ny ~ Normal(0, 5.2 - x)\n"
+
+
+class Cluster(Workbench):
+    def launch(self, *groups, status=0):
+        """Each group is a number of ranks and their arguments."""
+        words = [word for ranks, text in groups for word in (":", "-n", str(ranks), MOTE, "run", *shlex.split(text))]
+        done = subprocess.run([LAUNCH, *words[1:]], cwd=self.folder, capture_output=True, text=True, timeout=120)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def test_importance_sampling_matches_one_process(self):
+        self.write("growing.mote", GROWING)
+        self.write("heavy.mote", HEAVY)
+        for ranks, words, status in [
+            (4, "mean.mote --data y.json --predict --weighted w.csv", 0),
+            (3, "mean.mote --data y.json -n 3000001 --threads 2", 0),
+            (4, "mean.mote --data y.json -n 3 --method importance", 3),
+            (4, "growing.mote -n 1e5", 0),
+            (5, "heavy.mote --method importance -n 1e5", 3),
+        ]:
+            with self.subTest(words):
+                runs = []
+                for shared in (False, True):
+                    line = f"{words} --output d.csv"
+                    done = (
+                        self.launch((ranks, f"{line} --mpi --seed 1 --json"), status=status)
+                        if shared
+                        else self.mote(line, status)
+                    )
+                    files = {path.name: path.read_bytes() for path in self.folder.glob("*.csv")}
+                    for name in files:
+                        (self.folder / name).unlink()
+                    runs.append((json.loads(done.stdout) | {"seconds": None}, done.stderr, files))
+                self.assertTrue(runs[0] == runs[1])
+
+    def test_islands_write_draws_and_repeat_from_the_printed_seed(self):
+        words = "mean.mote --data y.json --method temper --mpi --json --predict --draws 3000"
+        first = json.loads(self.launch((4, f"{words} --output d.csv --report r.html")).stdout)
+        again = json.loads(self.launch((4, f"{words} --seed {first['seed']}")).stdout)
+        self.assertEqual(first["variables"], again["variables"])
+        draws = [float(row["mu"]) for row in self.rows("d.csv")]
+        mean, variance = mean_posterior(Y)
+        self.assertEqual(len(draws), 3000)
+        self.assertAlmostEqual(sum(draws) / 3000, mean, delta=7 * (variance / 3000) ** 0.5)
+        self.assertIn("4 islands", (self.folder / "r.html").read_text())
+
+    def test_a_rare_fault_ends_all_ranks_as_it_ends_one_process(self):
+        self.write("fault.mote", RARE_FAULT)
+        words = "fault.mote --method importance -n 1e12"
+        self.assertEqual(self.launch((4, f"{words} --mpi --seed 1"), status=1).stderr, self.refusal(words))
+
+    def test_an_error_on_one_rank_is_told_once(self):
+        words = "walk.mote --mpi -n 1e6 --data"
+        done = self.launch((3, f"{words} y.json"), (1, f"{words} lost.json"), status=1)
+        self.assertEqual((done.stdout, done.stderr.count("lost.json")), ("", 1))
+        self.assertIn("on rank 3 of 4", done.stderr)
+
+    def test_what_cannot_be_shared_is_refused(self):
+        for words, reason in [
+            ("--weighted w.csv", "only importance sampling can write --weighted"),
+            ("--output nowhere/d.csv", "nowhere/d.csv"),
+            ("--stream", "cannot take --mpi"),
+            ("-n 2", "3 ranks cannot share 2 particles"),
+        ]:
+            with self.subTest(words):
+                done = self.launch((3, f"walk.mote --data y.json --mpi {words}"), status=1)
+                self.assertEqual(done.stderr.count(reason), 1, done.stderr)
+
+    def test_copies_without_the_option_are_pointed_out(self):
+        self.assertEqual(self.launch((2, "mean.mote --data y.json")).stderr.count("add --mpi"), 1)
+
+    def test_a_plain_run_loads_no_mpi(self):
+        command = [MOTE, "run", "mean.mote", "--data", "y.json"]
+        environment = os.environ | {"LD_DEBUG": "libs"}
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=True)
+        self.assertIn("libfmt", done.stderr)
+        self.assertNotIn("libmpi", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
