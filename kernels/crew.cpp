@@ -41,7 +41,7 @@ void Crew::run(const Task& task, std::int64_t items, std::int64_t cost) {
 }
 
 void Crew::launch(const Kernel& kernel, std::span<const Word> words, std::int64_t count, const Weigh* weigh) {
-  const WeightTree whole{.size = count, .run_length = cpu_run_length, .width = {(count - 1) / cpu_run_length + 1}};
+  const WeightTree whole = shape_tree(count, cpu_run_length);
   const WeightTree& tree = weigh != nullptr ? weigh->tree : whole;
   const std::int64_t runs = count / tree.size * tree.width[0];
   if (on_gpu()) {

@@ -80,15 +80,10 @@ void describe(std::span<Word> words, const Generation& from, const Generation& i
 }
 
 WeightTree plant_tree(Device& device, const Swarm::Shape& shape, Array<WeightNode>& nodes) {
-  WeightTree tree{.size = shape.size,
-                  .run_length = device.kind() == DeviceKind::cuda ? gpu_run_length : cpu_run_length};
+  WeightTree tree = shape_tree(shape.size, device.kind() == DeviceKind::cuda ? gpu_run_length : cpu_run_length);
   std::array<std::int64_t, most_tree_levels + 1> starts{};
-  for (std::int64_t width = (shape.size - 1) / tree.run_length + 1;; width = (width - 1) / tree_fan + 1) {
-    tree.width[tree.levels] = width;
-    starts[tree.levels + 1] = starts[tree.levels] + width * shape.islands;
-    ++tree.levels;
-    if (width == 1) break;
-  }
+  for (int level = 0; level < tree.levels; ++level)
+    starts[level + 1] = starts[level] + tree.width[level] * shape.islands;
   nodes = Array<WeightNode>(device, starts[tree.levels]);
   for (int level = 0; level < tree.levels; ++level) tree.nodes[level] = nodes.data() + starts[level];
   return tree;
@@ -98,14 +93,16 @@ void select(Crew& crew, const Selection& selection) {
   constexpr std::int64_t cost_of_node = 8;
   const WeightTree& tree = selection.tree;
   const std::int64_t islands = selection.islands;
-  for (int level = 1; level < tree.levels; ++level)
-    crew.run(Merge{selection, level}, islands * tree.width[level], islands * tree.width[level - 1] * cost_of_node);
-  crew.run(Decide{selection}, islands, islands * cost_of_node);
+  if (!crew.on_gpu()) {
+    for (int level = 1; level < tree.levels; ++level)
+      crew.run(Merge{selection, level}, islands * tree.width[level], islands * tree.width[level - 1] * cost_of_node);
+    crew.run(Decide{selection}, islands, islands * cost_of_node);
+  }
   if (crew.on_gpu() || selection.shared[gathers_word] != 0)
     crew.run(Resample{selection}, islands * tree.width[0], islands * tree.size);
   if (islands > 1) return;
   crew.run(Inherit{selection}, 2 * (selection.clans + 1));
-  crew.run(Refound{selection}, 1);
+  if (!crew.on_gpu()) crew.run(Refound{selection}, 1);
 }
 
 Swarm::Swarm(Stepper& stepper, Shape shape, std::uint64_t seed, double threshold, std::int64_t generations)

@@ -4,7 +4,6 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -39,12 +38,21 @@ llvm::Value* rotated(llvm::IRBuilderBase& builder, llvm::Value* word, std::uint6
   return joined(builder, new_low, shifted(low, high));
 }
 
+// One instruction gives both halves. Left to LLVM, they become a 64-bit product or two instructions.
 llvm::Value* wide_product(llvm::IRBuilderBase& builder, llvm::Value* word, std::uint64_t factor) {
-  llvm::Value* low = builder.CreateTrunc(word, builder.getInt32Ty());
-  llvm::Value* constant = builder.getInt32(factor);
-  llvm::Value* high = builder.CreateIntrinsic(llvm::Intrinsic::nvvm_mulhi_ui, {}, {low, constant});
-  return builder.CreateOr(builder.CreateShl(builder.CreateZExt(high, builder.getInt64Ty()), 32),
-                          builder.CreateZExt(builder.CreateMul(low, constant), builder.getInt64Ty()));
+  llvm::Type* half = builder.getInt32Ty();
+  auto* type = llvm::FunctionType::get(llvm::StructType::get(half, half), {half, half}, false);
+  llvm::InlineAsm* multiply = llvm::InlineAsm::get(
+      type, "{ .reg .b64 product; mul.wide.u32 product, $2, $3; mov.b64 {$0, $1}, product; }", "=r,=r,r,r", false);
+  llvm::CallInst* halves = builder.CreateCall(multiply, {builder.CreateTrunc(word, half), builder.getInt32(factor)});
+  halves->setDoesNotAccessMemory();
+  halves->setDoesNotThrow();
+  halves->addFnAttr(llvm::Attribute::WillReturn);
+  const auto widened = [&](unsigned i) {
+    return builder.CreateZExt(builder.CreateExtractValue(halves, i), builder.getInt64Ty());
+  };
+  llvm::Value* high = builder.CreateShl(widened(1), 32);
+  return builder.CreateOr(high, widened(0));
 }
 
 }  // namespace

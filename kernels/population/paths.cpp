@@ -36,11 +36,7 @@ MOTE_EVERYWHERE std::int32_t parent_of(std::int32_t code) { return code < 0 ? ~c
 }  // namespace
 
 MOTE_EVERYWHERE void perform(const Sum& task, std::int64_t item) {
-#ifdef __CUDACC__
-  const std::int64_t strands = task.strands;
-#else
-  constexpr std::int64_t strands = 1;
-#endif
+  const std::int64_t strands = team_size == 1 ? 1 : task.strands;
   const std::int64_t begin = task.bounds[item / strands] + item % strands;
   const std::int64_t end = task.bounds[item / strands + 1];
   const double* values = task.values;
@@ -60,9 +56,10 @@ MOTE_EVERYWHERE void perform(const Sum& task, std::int64_t item) {
 
 MOTE_EVERYWHERE void perform(const Join& task, std::int64_t item) {
   const Moments* strands = task.sums + task.groups + item * task.strands;
-  Moments sums = strands[0];
-  for (std::int64_t i = 1; i < task.strands; ++i) sums = merged(sums, strands[i]);
-  task.sums[item] = sums;
+  Moments sums;
+  for (std::int64_t i = member(); i < task.strands; i += team_size) sums = merged(sums, strands[i]);
+  sums = across_team(sums, [](const Moments& a, const Moments& b) { return merged(a, b); });
+  if (member() == 0) task.sums[item] = sums;
 }
 
 MOTE_EVERYWHERE void perform(const Pick& task, std::int64_t item) {

@@ -8,11 +8,8 @@ namespace {
 // Clans are founded anew when the younger ones have gathered this variance, and so count as about 40.
 constexpr double refounding_variance = 0.025;
 
-#ifdef __CUDACC__
-constexpr std::int64_t longest_run = gpu_run_length;
-#else
-constexpr std::int64_t longest_run = cpu_run_length;
-#endif
+// The most particles of a run that fall to one member of a team.
+constexpr int longest_share = (team_size == 1 ? cpu_run_length : gpu_run_length) / team_size;
 
 MOTE_EVERYWHERE bool is_over(const Selection& task) { return *task.halted != 0 && *task.halted <= task.step; }
 
@@ -34,10 +31,29 @@ MOTE_EVERYWHERE Run run_at(const Selection& task, std::int64_t item) {
   return {island, number, island * tree.size + start, static_cast<int>(lesser(tree.run_length, tree.size - start))};
 }
 
-MOTE_EVERYWHERE void exponentiate(const double* log_weights, double reference, int length, double* weights) {
-  MOTE_PRAGMA(omp simd)
-  for (int i = 0; i < length; ++i) weights[i] = weight_of(log_weights[i] - reference);
-}
+// One member's share of a run's log weights. A GPU loads them all at once into registers, and fills up with dead ones.
+class Share {
+ public:
+  MOTE_EVERYWHERE Share(const double* log_weights, int length) : log_weights_(log_weights), length_(length) {
+    for (int k = 0; k < static_cast<int>(held_.size()); ++k)
+      held_[k] = place(k) < length ? log_weights[place(k)] : -unbounded;
+  }
+
+  [[nodiscard]] MOTE_EVERYWHERE int size() const { return team_size == 1 ? length_ : longest_share; }
+  [[nodiscard]] MOTE_EVERYWHERE static int place(int k) { return k * team_size + member(); }
+  MOTE_EVERYWHERE double operator[](int k) const { return team_size == 1 ? log_weights_[k] : held_[k]; }
+
+ private:
+  const double* log_weights_;
+  int length_;
+  std::array<double, team_size == 1 ? 0 : longest_share> held_;
+};
+
+// Rounds a weight so that sums up to `bound` are exact in any order. Then they never fall from one particle to the
+// next, and stay level at a weight of zero.
+MOTE_EVERYWHERE double coarse(double weight, double bound) { return (weight + bound) - bound; }
+
+MOTE_EVERYWHERE double weight_in_run(double relative) { return coarse(weight_of(relative), longest_share * team_size); }
 
 // Part of the line on which child j stands at j + offset.
 struct Stretch {
@@ -65,66 +81,66 @@ MOTE_EVERYWHERE Stretch stretch_of(const WeightTree& tree, const Run& run) {
   return stretch;
 }
 
-// Most parents have few children, so a CPU writes a fixed number, which the next parent overwrites.
-MOTE_EVERYWHERE void fill(std::int32_t* ancestors, std::int32_t begin, std::int32_t end, std::int32_t limit,
-                          std::int32_t parent) {
-#ifndef __CUDACC__
+// Gives the children from `begin` to `end` to the parent, and moves `begin` on. Most parents have few children, so
+// a CPU writes a fixed number, which the next parent overwrites.
+MOTE_EVERYWHERE void fill_alone(std::int32_t* ancestors, std::int32_t& begin, std::int32_t end, std::int32_t limit,
+                                std::int32_t parent) {
   constexpr int batch = 8;
   if (limit - begin >= batch) {
     MOTE_PRAGMA(omp simd)
     for (int i = 0; i < batch; ++i) ancestors[std::int64_t{begin} + i] = parent;
     begin += batch;
   }
-#endif
   for (; begin < end && begin < limit; ++begin) ancestors[begin] = parent;
+  begin = end;
 }
 
-}  // namespace
-
-MOTE_EVERYWHERE void perform(const Weigh& task, std::int64_t item) {
-  if (is_over(task)) return;
-  const Run run = run_at(task, item);
-  const double* log_weights = task.log_weights + run.first;
-  double top = -unbounded;
-  double faults = 0;
-  MOTE_PRAGMA(omp simd reduction(max : top) reduction(+ : faults))
-  for (int i = 0; i < run.length; ++i) {
-    top = log_weights[i] > top ? log_weights[i] : top;
-    faults += log_weights[i] < unbounded ? 0 : 1;
+// The same where each member has a parent. The whole team helps with a large family.
+MOTE_EVERYWHERE void fill_together(std::int32_t* ancestors, std::int32_t& begin, std::int32_t end,
+                                   std::int32_t parent) {
+  constexpr int large = 16;
+  const std::int32_t before = held_by(member() - 1, end);
+  const std::int32_t own = member() == 0 ? begin : before;
+  MOTE_ROLLED
+  for (std::int32_t child = end - own < large ? own : end; child < end; ++child) ancestors[child] = parent;
+  for (unsigned waiting = votes(end - own >= large); waiting != 0; waiting &= waiting - 1) {
+    const int other = count_of(~waiting & (waiting - 1));
+    const std::int32_t last = held_by(other, end);
+    MOTE_ROLLED
+    for (std::int32_t child = held_by(other, own) + member(); child < last; child += team_size)
+      ancestors[child] = parent - member() + other;
   }
-  double sum = 0;
-  double squares = 0;
-  MOTE_PRAGMA(omp simd reduction(+ : sum, squares))
-  for (int i = 0; i < run.length; ++i) {
-    const double weight = weight_of(log_weights[i] - top);
-    sum += weight;
-    squares += weight * weight;
-  }
-  task.tree.nodes[0][item] = {top, faults > 0 ? NAN : sum, squares, 0};
+  begin = held_by(team_size - 1, end);
 }
 
-MOTE_EVERYWHERE void perform(const Merge& task, std::int64_t item) {
-  if (is_over(task)) return;
-  const WeightTree& tree = task.tree;
-  const std::int64_t below = tree.width[task.level - 1];
-  const std::int64_t first = item % tree.width[task.level] * tree_fan;
-  WeightNode* children = tree.nodes[task.level - 1] + item / tree.width[task.level] * below + first;
+MOTE_EVERYWHERE void merge_node(const WeightTree& tree, int level, std::int64_t item) {
+  const std::int64_t below = tree.width[level - 1];
+  const std::int64_t first = item % tree.width[level] * tree_fan;
+  WeightNode* children = tree.nodes[level - 1] + item / tree.width[level] * below + first;
   const std::int64_t count = lesser(tree_fan, below - first);
   WeightNode node;
-  for (std::int64_t i = 0; i < count; ++i)
+  for (std::int64_t i = member(); i < count; i += team_size)
     node.reference = children[i].reference > node.reference ? children[i].reference : node.reference;
-  for (std::int64_t i = 0; i < count; ++i) {
+  node.reference = team_max(node.reference);
+
+  std::array<double, tree_fan / team_size> weights{};
+  double bound = 0;
+  for (std::int64_t i = member(); i < count; i += team_size) {
     const bool negligible = children[i].reference < node.reference + negligible_log_weight;
     const double factor = negligible ? 0 : rescaling(children[i].reference, node.reference);
-    node.weight += children[i].weight * factor;
+    bound += weights[i / team_size] = children[i].weight * factor;
     node.squared_weight += children[i].squared_weight * factor * factor;
-    children[i].cumulative = node.weight;
   }
-  tree.nodes[task.level][item] = node;
+  node.squared_weight = team_sum(node.squared_weight);
+  bound = 2 * team_sum(bound);
+  for (std::int64_t i = 0; i < count; i += team_size) {
+    const double cumulative = running_sum(coarse(weights[i / team_size], bound), node.weight);
+    if (i + member() < count) children[i + member()].cumulative = cumulative;
+  }
+  if (member() == 0) tree.nodes[level][item] = node;
 }
 
-MOTE_EVERYWHERE void perform(const Decide& task, std::int64_t item) {
-  if (is_over(task)) return;
+MOTE_EVERYWHERE void decide(const Selection& task, std::int64_t item) {
   const WeightNode root = task.tree.nodes[task.tree.levels - 1][item];
   const auto size = static_cast<double>(task.tree.size);
   const bool alive = root.weight > 0;
@@ -148,12 +164,93 @@ MOTE_EVERYWHERE void perform(const Decide& task, std::int64_t item) {
   if (finished || (task.islands == 1 && !alive)) *task.halted = task.step + 1;
 }
 
+MOTE_EVERYWHERE void climb(const Selection& task, const Run& run) {
+  const WeightTree& tree = task.tree;
+  std::int64_t number = run.number;
+  for (int level = 1; level < tree.levels; ++level) {
+    number /= tree_fan;
+    const std::int64_t node = run.island * tree.width[level] + number;
+    if (!arrives_last(tree.nodes[level][node].arrivals, lesser(tree_fan, tree.width[level - 1] - number * tree_fan)))
+      return;
+    merge_node(tree, level, node);
+  }
+  if (member() == 0) decide(task, run.island);
+}
+
+// The variance of a sum of parts that are correlated only with their neighbours is the sum, over each part, of the
+// variance of it with the next one, less that of the next one alone.
+MOTE_EVERYWHERE void refound(const Selection& task) {
+  Lineage& lineage = *task.lineage_after;
+  const std::int64_t size = task.tree.size;
+  const auto variance_of = [&](const Lineage::Clans& bounds) {
+    return variance_since(task.clans, size, [&](std::int64_t clan) { return bounds[clan + 1] - bounds[clan]; });
+  };
+  const double settled = task.lineage_before->settled_variance;
+  const double variance = settled + variance_of(lineage.older);
+  const double recent = variance_of(lineage.younger);
+  const bool founds = recent >= refounding_variance;
+  if (member() == 0) {
+    lineage.variance = variance;
+    lineage.settled_variance = founds ? variance - recent : settled;
+  }
+  for (std::int64_t clan = member(); founds && clan <= task.clans; clan += team_size) {
+    lineage.older[clan] = lineage.younger[clan];
+    lineage.younger[clan] = founding_bound(clan, task.clans, size);
+  }
+}
+
+// How many of the children have a parent before `bound`. Each member probes one point of what is left.
+MOTE_EVERYWHERE std::int64_t children_before(const std::int32_t* ancestors, std::int64_t size, std::int64_t bound) {
+  std::int64_t children = 0;
+  for (std::int64_t span = size; span > 0; span /= team_size + 1) {
+    const std::int64_t part = span / (team_size + 1) + 1;
+    const std::int64_t probe = children + (member() + 1) * part - 1;
+    children += part * count_of(votes(probe < size && ancestors[probe] < bound));
+  }
+  return children;
+}
+
+}  // namespace
+
+MOTE_EVERYWHERE void perform(const Weigh& task, std::int64_t item) {
+  if (is_over(task)) return;
+  const Run run = run_at(task, item);
+  const Share log_weights(task.log_weights + run.first, run.length);
+  double top = -unbounded;
+  double faults = 0;
+  MOTE_VECTOR_LOOP(reduction(max : top) reduction(+ : faults))
+  for (int k = 0; k < log_weights.size(); ++k) {
+    top = log_weights[k] > top ? log_weights[k] : top;
+    faults += log_weights[k] < unbounded ? 0 : 1;
+  }
+  top = team_max(top);
+  double sum = 0;
+  double squares = 0;
+  MOTE_VECTOR_LOOP(reduction(+ : sum, squares))
+  for (int k = 0; k < log_weights.size(); ++k) {
+    const double weight = weight_in_run(log_weights[k] - top);
+    sum += weight;
+    squares += weight * weight;
+  }
+  const WeightNode leaf{top, team_sum(faults > 0 ? NAN : sum), team_sum(squares)};
+  if (member() == 0) task.tree.nodes[0][item] = leaf;
+  if (team_size > 1) climb(task, run);
+}
+
+MOTE_EVERYWHERE void perform(const Merge& task, std::int64_t item) {
+  if (!is_over(task)) merge_node(task.tree, task.level, item);
+}
+
+MOTE_EVERYWHERE void perform(const Decide& task, std::int64_t item) {
+  if (!is_over(task) && member() == 0) decide(task, item);
+}
+
 MOTE_EVERYWHERE void perform(const Resample& task, std::int64_t item) {
   if (is_over(task) || task.shared[gathers_word] == 0) return;
   const Run run = run_at(task, item);
   const auto first = static_cast<std::int32_t>(run.first);
   if (!task.islands_after[run.island].resampled) {
-    for (int i = 0; i < run.length; ++i) task.ancestors[run.first + i] = ~(first + i);
+    for (int i = member(); i < run.length; i += team_size) task.ancestors[run.first + i] = ~(first + i);
     return;
   }
   // A coarse offset is subtracted from any place exactly.
@@ -164,58 +261,56 @@ MOTE_EVERYWHERE void perform(const Resample& task, std::int64_t item) {
   const std::int32_t limit = child_at(stretch.high);
   if (begin == limit) return;
 
-  alignas(64) std::array<double, longest_run> cumulative;
-  exponentiate(task.log_weights + run.first, task.tree.nodes[0][item].reference, run.length, cumulative.data());
+  const WeightNode leaf = task.tree.nodes[0][item];
+  const Share log_weights(task.log_weights + run.first, run.length);
+  alignas(64) std::array<double, longest_share> cumulative;
+  MOTE_VECTOR_LOOP()
+  for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = weight_in_run(log_weights[k] - leaf.reference);
   double total = 0;
-  for (int i = 0; i < run.length; ++i) cumulative[i] = total += cumulative[i];
-  alignas(64) std::array<std::int32_t, longest_run> ends;
-  MOTE_PRAGMA(omp simd)
-  for (int i = 0; i < run.length; ++i) ends[i] = child_at(stretch.at(cumulative[i], total));
+  MOTE_UNROLLED
+  for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = running_sum(cumulative[k], total);
+  alignas(64) std::array<std::int32_t, longest_share> ends;
+  MOTE_VECTOR_LOOP()
+  for (int k = 0; k < log_weights.size(); ++k) ends[k] = child_at(stretch.at(cumulative[k], total));
   std::int32_t* ancestors = task.ancestors + run.island * task.tree.size;
-  for (int i = 0; i < run.length; begin = ends[i++]) fill(ancestors, begin, ends[i], limit, first + i);
+  MOTE_UNROLLED
+  for (int k = 0; k < log_weights.size(); ++k) {
+    if constexpr (team_size == 1) {
+      fill_alone(ancestors, begin, ends[k], limit, first + k);
+    } else {
+      fill_together(ancestors, begin, ends[k], first + Share::place(k));
+    }
+  }
 }
 
 MOTE_EVERYWHERE void perform(const Inherit& task, std::int64_t item) {
   if (is_over(task)) return;
   const bool older = item % 2 == 0;
-  std::int64_t bound = (older ? task.lineage_before->older : task.lineage_before->younger)[item / 2];
-  if (task.islands_after->resampled) {
-    std::int64_t children = 0;
-    for (std::int64_t span = task.tree.size; span > 0; span /= 2) {
-      const std::int64_t half = (span + 1) / 2;
-      children += task.ancestors[children + half - 1] < bound ? half : 0;
-    }
-    bound = children;
+  const bool resampled = task.islands_after->resampled;
+  const Lineage& before = *task.lineage_before;
+  Lineage& after = *task.lineage_after;
+  std::int64_t bound = (older ? before.older : before.younger)[item / 2];
+  if (resampled) bound = children_before(task.ancestors, task.tree.size, bound);
+  if (member() == 0) (older ? after.older : after.younger)[item / 2] = static_cast<std::int32_t>(bound);
+  if (!resampled && item == 0 && member() == 0) {
+    after.settled_variance = before.settled_variance;
+    after.variance = before.variance;
   }
-  (older ? task.lineage_after->older : task.lineage_after->younger)[item / 2] = static_cast<std::int32_t>(bound);
+  if (resampled && arrives_last(task.tree.nodes[task.tree.levels - 1]->arrivals, 2 * (task.clans + 1))) refound(task);
 }
 
-// The variance of a sum of parts that are correlated only with their neighbours is the sum, over each part, of the
-// variance of it with the next one, less that of the next one alone.
 MOTE_EVERYWHERE void perform(const Refound& task, std::int64_t /*item*/) {
-  if (is_over(task)) return;
-  Lineage& lineage = *task.lineage_after;
-  lineage.settled_variance = task.lineage_before->settled_variance;
-  lineage.variance = task.lineage_before->variance;
-  if (!task.islands_after->resampled) return;
-  const std::int64_t size = task.tree.size;
-  const auto variance_of = [&](const Lineage::Clans& bounds) {
-    return variance_since(task.clans, size, [&](std::int64_t clan) { return bounds[clan + 1] - bounds[clan]; });
-  };
-  lineage.variance = lineage.settled_variance + variance_of(lineage.older);
-  const double recent = variance_of(lineage.younger);
-  if (recent < refounding_variance) return;
-  lineage.settled_variance = lineage.variance - recent;
-  for (std::int64_t clan = 0; clan <= task.clans; ++clan) {
-    lineage.older[clan] = lineage.younger[clan];
-    lineage.younger[clan] = founding_bound(clan, task.clans, size);
-  }
+  if (!is_over(task) && task.islands_after->resampled) refound(task);
 }
 
 MOTE_EVERYWHERE void perform(const Exponentiate& task, std::int64_t item) {
   const std::int64_t first = item * task.run_length;
-  exponentiate(task.log_weights + first, task.island->largest_log_weight,
-               static_cast<int>(lesser(task.run_length, task.count - first)), task.weights + first);
+  const std::int64_t end = lesser(first + task.run_length, task.count);
+  const double reference = task.island->largest_log_weight;
+  const double* log_weights = task.log_weights;
+  double* weights = task.weights;
+  MOTE_PRAGMA(omp simd)
+  for (std::int64_t i = first + member(); i < end; i += team_size) weights[i] = weight_of(log_weights[i] - reference);
 }
 
 MOTE_TASK(Weigh);

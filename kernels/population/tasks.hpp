@@ -1,17 +1,18 @@
 // The work on a filter's population, as tasks of many independent items. selection.cpp and paths.cpp say what an item
 // does, and are compiled once for the host and once for CUDA. No result depends on the order in which items run.
+// An item is the work of one thread, or with `for_teams` of one team.
 #pragma once
 
 #include <array>
 
-#include "kernels/population/sums.hpp"
+#include "kernels/population/team.hpp"
 #include "kernels/steps/protocol.hpp"
 
 namespace mote::kernels {
 
-// The particles in a run: a CPU gives one its vectors, and a GPU one thread.
+// The particles in a run, which is one team's work.
 inline constexpr std::int64_t cpu_run_length = 1024;
-inline constexpr std::int64_t gpu_run_length = 16;
+inline constexpr std::int64_t gpu_run_length = 512;
 inline constexpr std::int64_t tree_fan = 32;
 inline constexpr int most_tree_levels = 8;
 
@@ -22,6 +23,8 @@ struct WeightNode {
   double squared_weight = 0;
   // With that of the siblings before it, and relative to their parent's reference.
   double cumulative = 0;
+  // On a GPU, how many of its children are complete.
+  int arrivals = 0;
 };
 
 // For each island of `size` particles, a tree whose leaves are runs. The last level has one node for each island.
@@ -32,6 +35,14 @@ struct WeightTree {
   std::array<std::int64_t, most_tree_levels> width{};
   std::array<WeightNode*, most_tree_levels> nodes{};
 };
+
+// A tree that has yet to be given its nodes.
+inline WeightTree shape_tree(std::int64_t size, std::int64_t run_length) {
+  WeightTree tree{.size = size, .run_length = run_length, .levels = 1, .width = {(size - 1) / run_length + 1}};
+  for (; tree.width[tree.levels - 1] > 1; ++tree.levels)
+    tree.width[tree.levels] = (tree.width[tree.levels - 1] - 1) / tree_fan + 1;
+  return tree;
+}
 
 // One filter after a step. Log weights count from the last resampling, and `settled` is the log evidence up to it.
 struct Island {
@@ -71,18 +82,22 @@ template <class Weight>
 MOTE_EVERYWHERE double variance_since(std::int64_t clans, std::int64_t size, const Weight& weight_of) {
   constexpr double most_drift = 0.99;
   double drift = 0;
-  double room = static_cast<double>(size) * static_cast<double>(size);
-  for (std::int64_t clan = 0; clan < clans; ++clan) {
+  double crowding = 0;
+  for (std::int64_t clan = member(); clan < clans; clan += team_size) {
     const double founded = founding_bound(clan + 1, clans, size) - founding_bound(clan, clans, size);
     const double change = weight_of(clan) - founded;
     drift += change * change;
-    room -= founded * founded;
+    crowding += founded * founded;
   }
+  drift = team_sum(drift);
+  const double room = static_cast<double>(size) * static_cast<double>(size) - team_sum(crowding);
   return -::log1p(drift < most_drift * room ? -drift / room : -most_drift);
 }
 
 // What every task of one step is told. Once a step has set `halted` to its number plus 1, later steps do nothing.
 struct Selection {
+  static constexpr bool for_teams = true;
+
   WeightTree tree;
   std::int64_t islands = 1;
   std::int64_t step = 0;
@@ -99,6 +114,9 @@ struct Selection {
   Lineage* lineage_after = nullptr;
   std::int32_t* ancestors = nullptr;
 };
+
+// A launch costs a GPU more than the small tasks do. There the team that completes a node's last child goes on to
+// Merge the node, and at the root to Decide; and the last team to Inherit goes on to Refound.
 
 // An item is a run, whose leaf it sums.
 struct Weigh : Selection {};
@@ -117,6 +135,8 @@ struct Refound : Selection {};
 
 // An item is a run of the tree's length, whose weights it finds relative to the largest.
 struct Exponentiate {
+  static constexpr bool for_teams = true;
+
   std::int64_t count = 0;
   std::int64_t run_length = 0;
   const Island* island = nullptr;
@@ -137,7 +157,9 @@ struct Sum {
   Moments* sums = nullptr;
 };
 // An item is a group, which merges its strands.
-struct Join : Sum {};
+struct Join : Sum {
+  static constexpr bool for_teams = true;
+};
 
 // Item i copies the value of path picks[i], or of path i without picks. Without paths, path i is at place i.
 struct Pick {

@@ -7,8 +7,14 @@
 
 #ifdef __CUDACC__
 #define MOTE_PRAGMA(text)
+#define MOTE_ROLLED _Pragma("unroll 1")
+#define MOTE_UNROLLED _Pragma("unroll")
+#define MOTE_VECTOR_LOOP(clauses) MOTE_UNROLLED
 #else
 #define MOTE_PRAGMA(text) _Pragma(#text)
+#define MOTE_ROLLED
+#define MOTE_UNROLLED
+#define MOTE_VECTOR_LOOP(clauses) MOTE_PRAGMA(omp simd clauses)
 #endif
 
 #if defined(__x86_64__) && !defined(__CUDACC__) && !defined(__clang__)
