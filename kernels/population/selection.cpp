@@ -81,21 +81,26 @@ MOTE_EVERYWHERE Stretch stretch_of(const WeightTree& tree, const Run& run) {
   return stretch;
 }
 
-// Gives the children from `begin` to `end` to the parent, and moves `begin` on. Most parents have few children, so
-// a CPU writes a fixed number, which the next parent overwrites.
-MOTE_EVERYWHERE void fill_alone(std::int32_t* ancestors, std::int32_t& begin, std::int32_t end, std::int32_t limit,
-                                std::int32_t parent) {
-  constexpr int batch = 8;
-  if (limit - begin >= batch) {
-    MOTE_PRAGMA(omp simd)
-    for (int i = 0; i < batch; ++i) ancestors[std::int64_t{begin} + i] = parent;
-    begin += batch;
+// Gives the children from `begin` on to the parents from `first` on, whose families stop at `ends`. The size of a
+// family cannot be predicted, so each parent marks only its first child, unless a later one overwrites that.
+MOTE_EVERYWHERE void fill_alone(std::int32_t* ancestors, std::int32_t begin, const std::int32_t* ends, int parents,
+                                std::int32_t first) {
+  const std::int32_t limit = ends[--parents];
+  while (parents > 0 && ends[parents - 1] == limit) --parents;
+  for (std::int32_t child = begin; child < limit; ++child) ancestors[child] = 0;
+  ancestors[begin] = first;
+  MOTE_PRAGMA(GCC unroll 4)
+  for (int i = 0; i < parents; ++i) ancestors[ends[i]] = first + i + 1;
+  std::int32_t parent = 0;
+  MOTE_PRAGMA(omp simd reduction(inscan, max : parent))
+  for (std::int32_t child = begin; child < limit; ++child) {
+    parent = ancestors[child] > parent ? ancestors[child] : parent;
+    MOTE_PRAGMA(omp scan inclusive(parent))
+    ancestors[child] = parent;
   }
-  for (; begin < end && begin < limit; ++begin) ancestors[begin] = parent;
-  begin = end;
 }
 
-// The same where each member has a parent. The whole team helps with a large family.
+// The same for one parent in each member, and moves `begin` on. The whole team helps with a large family.
 MOTE_EVERYWHERE void fill_together(std::int32_t* ancestors, std::int32_t& begin, std::int32_t end,
                                    std::int32_t parent) {
   constexpr int large = 16;
@@ -267,19 +272,26 @@ MOTE_EVERYWHERE void perform(const Resample& task, std::int64_t item) {
   MOTE_VECTOR_LOOP()
   for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = weight_in_run(log_weights[k] - leaf.reference);
   double total = 0;
-  MOTE_UNROLLED
-  for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = running_sum(cumulative[k], total);
+  if constexpr (team_size == 1) {
+    MOTE_PRAGMA(omp simd reduction(inscan, + : total))
+    for (int k = 0; k < run.length; ++k) {
+      total += cumulative[k];
+      MOTE_PRAGMA(omp scan inclusive(total))
+      cumulative[k] = total;
+    }
+  } else {
+    MOTE_UNROLLED
+    for (int k = 0; k < longest_share; ++k) cumulative[k] = running_sum(cumulative[k], total);
+  }
   alignas(64) std::array<std::int32_t, longest_share> ends;
   MOTE_VECTOR_LOOP()
   for (int k = 0; k < log_weights.size(); ++k) ends[k] = child_at(stretch.at(cumulative[k], total));
   std::int32_t* ancestors = task.ancestors + run.island * task.tree.size;
-  MOTE_UNROLLED
-  for (int k = 0; k < log_weights.size(); ++k) {
-    if constexpr (team_size == 1) {
-      fill_alone(ancestors, begin, ends[k], limit, first + k);
-    } else {
-      fill_together(ancestors, begin, ends[k], first + Share::place(k));
-    }
+  if constexpr (team_size == 1) {
+    fill_alone(ancestors, begin, ends.data(), run.length, first);
+  } else {
+    MOTE_UNROLLED
+    for (int k = 0; k < longest_share; ++k) fill_together(ancestors, begin, ends[k], first + Share::place(k));
   }
 }
 

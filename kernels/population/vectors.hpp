@@ -35,15 +35,15 @@ inline constexpr double negligible_log_weight = -300;
 MOTE_EVERYWHERE double weight_of(double relative) {
   constexpr double rounder = 0x1.8p52 + 1023;
   const double x = relative > negligible_log_weight ? relative : 0;
-  const double shifted = x * std::numbers::log2e + rounder;
-  const double r = x - (shifted - rounder) * std::numbers::ln2;
+  const double shifted = ::fma(x, std::numbers::log2e, rounder);
+  const double r = ::fma(shifted - rounder, -std::numbers::ln2, x);
   const double r2 = r * r;
   const double r4 = r2 * r2;
-  const double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
-  const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
-  const double high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800);
+  const double low = ::fma(r2, ::fma(r, 1.0 / 6, 1.0 / 2), 1 + r);
+  const double middle = ::fma(r2, ::fma(r, 1.0 / 5040, 1.0 / 720), ::fma(r, 1.0 / 120, 1.0 / 24));
+  const double high = ::fma(r2, 1.0 / 3628800, ::fma(r, 1.0 / 362880, 1.0 / 40320));
   const auto power = __builtin_bit_cast(double, __builtin_bit_cast(std::uint64_t, shifted) << 52);
-  return relative > negligible_log_weight ? (low + r4 * (middle + r4 * high)) * power : 0;
+  return relative > negligible_log_weight ? ::fma(r4, ::fma(r4, high, middle), low) * power : 0;
 }
 
 // In [0, 1), by the output function of SplitMix64 (Steele, Lea and Flood, 2014).
