@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -40,6 +41,27 @@ class Ranges {
   llvm::DenseMap<const llvm::Value*, Counter> counters_;
 };
 
+bool reads_constants(const llvm::User* user) {
+  return ir::operation_of(user) == ir::Operation::load && !llvm::cast<llvm::Instruction>(user)->mayReadFromMemory();
+}
+
+// An index that is in range keeps its value, and no live particle uses another.
+void clamp_row(llvm::CallInst& clamp, std::uint64_t size, const Ranges& ranges) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  llvm::IRBuilder<> builder(&clamp);
+  llvm::Value* row = nullptr;
+  llvm::Value* column = builder.getInt64(0);
+  std::uint64_t length = 0;
+  const auto start = m_c_Mul(m_Value(row), m_ConstantInt(length));
+  llvm::Value* index = clamp.getArgOperand(0);
+  if (!match(index, start) && !match(index, m_c_Add(start, m_Value(column)))) return;
+  if (length == 0 || size % length != 0 || size / length > short_table ||
+      ranges.of(column, clamp.getParent()).getUnsignedMax().uge(length))
+    return;
+  row = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, row, builder.getInt64(size / length - 1));
+  replace(&clamp, builder.CreateAdd(builder.CreateMul(row, builder.getInt64(length)), column));
+}
+
 }  // namespace
 
 std::optional<Counter> counter_of(llvm::Loop& loop) {
@@ -73,10 +95,13 @@ void drop_idle_clamps(llvm::Function& function) {
   for (llvm::Instruction& clamp : llvm::make_early_inc_range(llvm::instructions(function))) {
     llvm::Value* index = nullptr;
     const llvm::APInt* last = nullptr;
-    if (clamp.getType()->isIntegerTy(64) &&
-        match(&clamp, m_Intrinsic<llvm::Intrinsic::umin>(m_Value(index), m_APInt(last))) &&
-        ranges.of(index, clamp.getParent()).getUnsignedMax().ule(*last)) {
+    if (!clamp.getType()->isIntegerTy(64) ||
+        !match(&clamp, m_Intrinsic<llvm::Intrinsic::umin>(m_Value(index), m_APInt(last))))
+      continue;
+    if (ranges.of(index, clamp.getParent()).getUnsignedMax().ule(*last)) {
       replace(llvm::cast<llvm::CallInst>(&clamp), index);
+    } else if (llvm::all_of(clamp.users(), reads_constants)) {
+      clamp_row(llvm::cast<llvm::CallInst>(clamp), last->getZExtValue() + 1, ranges);
     }
   }
 }

@@ -91,7 +91,7 @@ int Machine::vector_bits() const {
   if (!is_x86()) return 128;
   const llvm::MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
   if (processor.checkFeatures("+avx512dq,+avx512vl,+avx512bw")) return 512;
-  return processor.checkFeatures("+avx") ? 256 : 128;
+  return processor.checkFeatures("+avx2") ? 256 : 128;
 }
 
 void Machine::adopt(llvm::Module& module) const {

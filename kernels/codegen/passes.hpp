@@ -27,6 +27,8 @@ struct Shape {
   bool gpu = false;
   // x86 before AVX-512 has no mask registers, and no conversions between doubles and vectors of 64-bit integers.
   bool before_avx512 = false;
+  // More than 128 means AVX2 or AVX-512.
+  int register_bits = 0;
 
   [[nodiscard]] int width() const { return lanes * vectors; }
 };
@@ -74,7 +76,8 @@ std::int64_t assign_storage(llvm::Function& function);
 
 // counters.cpp
 
-// Removes the clamp from each index that the bounds of its loops keep in range.
+// Removes the clamp from each index that the bounds of its loops keep in range. In a matrix of few rows it
+// clamps the row instead, which makes that a short index.
 void drop_idle_clamps(llvm::Function& function);
 
 // tabulate.cpp

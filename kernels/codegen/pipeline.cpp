@@ -45,7 +45,7 @@ Shape choose_shape(const Machine& machine, const llvm::Function& kernel, int wid
   if (machine.is_gpu()) return {.gpu = true};
   const int lanes = machine.vector_bits() / (is_mostly_single(kernel) ? 32 : 64);
   if (width == 0) {
-    const std::int64_t most = machine.vector_bits() == 512 ? 32 / lanes : 2;
+    const std::int64_t most = machine.vector_bits() == 512 ? 32 / lanes : 4;
     const auto vectors = std::bit_floor<std::uint64_t>(
         std::clamp(interleaving_budget / kernel.getInstructionCount(), std::int64_t{1}, most));
     const auto room = std::bit_floor<std::uint64_t>(workspace_budget / std::max<std::int64_t>(array_bytes, 1));
@@ -53,7 +53,8 @@ Shape choose_shape(const Machine& machine, const llvm::Function& kernel, int wid
   }
   return {.lanes = std::min(lanes, width),
           .vectors = std::max(1, width / lanes),
-          .before_avx512 = machine.is_x86() && machine.vector_bits() < 512};
+          .before_avx512 = machine.is_x86() && machine.vector_bits() < 512,
+          .register_bits = machine.vector_bits()};
 }
 
 template <class Pass>

@@ -32,7 +32,7 @@ constexpr int division_cost = 4;
 constexpr int worth_in_loops = 3;
 constexpr int worth_a_lookup = 5;
 
-// Places in the list of counters, in rising order.
+// Places in the list of counters, in rising order, but those of loops before indices.
 using Counters = llvm::SmallVector<int, 2>;
 
 struct Shared {
@@ -120,11 +120,18 @@ class Tabulator {
       result.looked_up |= part.looked_up;
       if (!part.counters.empty()) result.cost = std::min(result.cost + part.cost, math_cost);
     }
-    llvm::sort(result.counters);
+    llvm::sort(result.counters, [&](int a, int b) { return std::pair(is_index(a), a) < std::pair(is_index(b), b); });
     result.counters.erase(llvm::unique(result.counters), result.counters.end());
     const auto in_bounds = [&](int i) { return dominators_.dominates(counters_[i].body, instruction.getParent()); };
     if (rows_of(result.counters) > max_table_bytes / 8 || !llvm::all_of(result.counters, in_bounds)) return;
-    if (result.looked_up && (rows_of(result.counters) > short_table || instruction.getType()->isIntegerTy(1))) return;
+    if (result.looked_up) {
+      const bool loads = ir::operation_of(&instruction) == Operation::load;
+      const bool walks = indices_among(result.counters) == 1 && !result.has_math;
+      if (rows_of(result.counters) > (walks ? short_table * short_table : short_table)) return;
+      if (instruction.getType()->isIntegerTy(1)) return;
+      // A copy of a matrix's column saves a gather.
+      if (loads && short_range(instruction.getOperand(1)) == 0) result.cost = std::max(result.cost, worth_a_lookup);
+    }
     shared_[&instruction] = result;
     order_.push_back(&instruction);
   }
@@ -133,6 +140,11 @@ class Tabulator {
     if (short_range(&index) == 0 || !index.getType()->isIntegerTy(64)) return;
     shared_[&index] = {.counters = {static_cast<int>(counters_.size())}, .looked_up = true};
     counters_.push_back({&index, 0, short_range(&index), index.getParent()});
+  }
+
+  [[nodiscard]] bool is_index(int counter) const { return short_range(counters_[counter].value) > 0; }
+  [[nodiscard]] std::int64_t indices_among(const Counters& counters) const {
+    return llvm::count_if(counters, [&](int i) { return is_index(i); });
   }
 
   [[nodiscard]] std::int64_t rows_of(const Counters& counters) const {
@@ -202,13 +214,21 @@ class Tabulator {
 
   void read(const Counters& counters, const Table& table) {
     builder_.SetInsertPoint(table.value);
+    llvm::Type* type = table.value->getType();
+    llvm::Value* start = start_of(table);
     llvm::Value* row = builder_.getInt64(0);
     for (const int i : counters) {
       const Counter& counter = counters_[i];
-      row = builder_.CreateAdd(builder_.CreateMul(row, builder_.getInt64(counter.count)),
-                               builder_.CreateSub(counter.value, builder_.getInt64(counter.first)));
+      row = builder_.CreateMul(row, builder_.getInt64(counter.count));
+      // What all lanes share goes into the address, so that the index stays a short one.
+      if (is_index(i) && indices_among(counters) == 1) {
+        start = builder_.CreateGEP(stored_type(type), start, row);
+        row = counter.value;
+      } else {
+        row = builder_.CreateAdd(row, builder_.CreateSub(counter.value, builder_.getInt64(counter.first)));
+      }
     }
-    table.value->replaceAllUsesWith(emit_load(builder_, table.value->getType(), start_of(table), row, true));
+    table.value->replaceAllUsesWith(emit_load(builder_, type, start, row, true));
   }
 
   llvm::Function* kernel_;

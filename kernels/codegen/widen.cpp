@@ -165,31 +165,55 @@ class Widener {
     }
   }
 
-  // AVX-512 picks from two registers in one instruction, where a gather takes a cycle for each lane.
+  // AVX-512 picks from two registers in one instruction, and AVX2 the halves of words from one.
+  llvm::Value* permuted(llvm::ArrayRef<llvm::Value*> registers, llvm::Value* index) {
+    const bool wide = index->getType()->isIntOrIntVectorTy(64);
+    if (!shape_.before_avx512) {
+      return builder_.CreateIntrinsic(
+          wide ? llvm::Intrinsic::x86_avx512_vpermi2var_q_512 : llvm::Intrinsic::x86_avx512_vpermi2var_d_512, {},
+          {registers[0], index, registers[1]});
+    }
+    llvm::Value* places = index;
+    if (wide) {
+      places = builder_.CreateOr(builder_.CreateOr(builder_.CreateShl(index, 1), builder_.CreateShl(index, 33)),
+                                 std::uint64_t{1} << 32);
+    }
+    llvm::Type* halves = wide_type(builder_.getInt32Ty(), 8);
+    return builder_.CreateBitCast(builder_.CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {},
+                                                           {builder_.CreateBitCast(registers[0], halves),
+                                                            builder_.CreateBitCast(places, halves)}),
+                                  index->getType());
+  }
+
+  // A table that fits in a few registers is permuted, where a gather takes a cycle or more for each lane.
   llvm::Value* look_up(llvm::CallInst& call, int part) {
+    constexpr std::int64_t most_registers = 4;
     const std::int64_t size = short_range(call.getArgOperand(1));
-    const unsigned bits = call.getType()->getScalarSizeInBits();
+    const int bits = static_cast<int>(call.getType()->getScalarSizeInBits());
     const int lanes = shape_.lanes;
-    if (size == 0 || size > 2 * std::int64_t{lanes} || bits * lanes != 512 || shape_.before_avx512 ||
-        !call.doesNotAccessMemory() || varying_.contains(call.getArgOperand(0))) {
+    if (size == 0 || size > most_registers * lanes || bits < 32 || bits * lanes != shape_.register_bits ||
+        shape_.register_bits < 256 || !call.doesNotAccessMemory() || varying_.contains(call.getArgOperand(0))) {
       return nullptr;
     }
     llvm::Type* words = wide_type(builder_.getIntNTy(bits), lanes);
-    const auto half = [&](int first) -> llvm::Value* {
-      if (first >= size) return llvm::Constant::getNullValue(words);
+    const int at_once = shape_.before_avx512 ? 1 : 2;
+    Vectors& registers = tables_[&call];
+    for (int first = 0; part == 0 && (first < size || std::ssize(registers) % at_once != 0); first += lanes) {
       llvm::SmallVector<llvm::Constant*> present;
       for (int lane = 0; lane < lanes; ++lane) present.push_back(builder_.getInt1(first + lane < size));
-      return builder_.CreateMaskedLoad(words, builder_.CreateConstGEP1_32(call.getType(), call.getArgOperand(0), first),
-                                       llvm::Align(bits / 8), llvm::ConstantVector::get(present),
-                                       llvm::Constant::getNullValue(words));
-    };
-    auto& halves = tables_[&call];
-    if (part == 0) halves = {half(0), half(lanes)};
-    const llvm::Intrinsic::ID permute =
-        bits == 64 ? llvm::Intrinsic::x86_avx512_vpermi2var_q_512 : llvm::Intrinsic::x86_avx512_vpermi2var_d_512;
+      llvm::Value* zeros = llvm::Constant::getNullValue(words);
+      llvm::Value* start = builder_.CreateConstGEP1_32(call.getType(), call.getArgOperand(0), first);
+      registers.push_back(first >= size ? zeros
+                                        : builder_.CreateMaskedLoad(words, start, llvm::Align(bits / 8),
+                                                                    llvm::ConstantVector::get(present), zeros));
+    }
     llvm::Value* index = builder_.CreateTrunc(vector(call.getArgOperand(1), part), words);
-    return builder_.CreateBitCast(builder_.CreateIntrinsic(permute, {}, {halves[0], index, halves[1]}),
-                                  wide_type(call.getType(), lanes));
+    llvm::Value* found = permuted(registers, index);
+    for (int next = at_once; next < std::ssize(registers); next += at_once) {
+      llvm::Value* reaches = builder_.CreateICmpSGT(index, llvm::ConstantInt::get(words, next * lanes - 1));
+      found = builder_.CreateSelect(reaches, permuted(llvm::ArrayRef(registers).drop_front(next), index), found);
+    }
+    return builder_.CreateBitCast(found, wide_type(call.getType(), lanes));
   }
 
   llvm::Value* load(llvm::CallInst& call, int part) {
