@@ -156,14 +156,15 @@ Summary summarise_groups(std::span<const Moments> groups, double total_weight) {
   if (all.w == 0) return {.present = 0};
   Summary summary = summarise(all, total_weight);
   if (summary.sd == 0 || !std::isfinite(summary.sd)) return summary;
+  const double sd = summary.sd * kernels::unit_of(all.low, all.high);
   double squares = 0;
   double room = 1;
   for (const Moments& group : groups) {
-    squares += std::pow(centred(group, summary.mean).wd / all.w, 2);
+    squares += std::pow(centred(group, summary.mean, all.low, all.high).wd / all.w / sd, 2);
     room -= std::pow(group.w / all.w, 2);
   }
   // The groups are measured from their own mean. If one has all the weight, the error is that of a single draw.
-  summary.mcse = squares < room * summary.sd * summary.sd ? std::sqrt(squares / room) : summary.sd;
+  summary.mcse = squares < room ? summary.sd * std::sqrt(squares / room) : summary.sd;
   return summary;
 }
 
@@ -176,7 +177,8 @@ void include(Summaries& summaries, const kernels::Label& label, Summary summary)
   Summary& kept = found->second;
   const double share = summary.present / (kept.present + summary.present);
   const double gap = summary.mean - kept.mean;
-  kept.sd = std::sqrt(std::lerp(kept.sd * kept.sd, summary.sd * summary.sd, share) + share * (1 - share) * gap * gap);
+  kept.sd = std::hypot(std::hypot(std::sqrt(1 - share) * kept.sd, std::sqrt(share) * summary.sd),
+                       std::sqrt(share * (1 - share)) * gap);
   kept.mcse = std::max(kept.mcse, summary.mcse);
   kept.mean += share * gap;
   kept.present = std::min(kept.present + summary.present, 1.0);

@@ -28,13 +28,11 @@ Summary summarise(const kernels::Moments& moments, double total_weight) {
     summary.sd = summary.mcse = kernels::unbounded;
   } else {
     const double offset = moments.wd / moments.w;
-    // A sum of squares that overflowed is inf or NaN.
-    const auto root = [](double square) {
-      return std::isfinite(square) ? std::sqrt(std::max(square, 0.0)) : kernels::unbounded;
-    };
-    summary.mean = std::clamp(moments.centre + offset, moments.low, moments.high);
-    summary.sd = root(moments.wdd / moments.w - offset * offset);
-    summary.mcse = root(moments.wwdd - offset * (2 * moments.wwd - offset * moments.ww)) / moments.w;
+    const double unit = kernels::unit_of(moments.low, moments.high);
+    const auto root = [](double square) { return std::sqrt(std::max(square, 0.0)); };
+    summary.mean = std::clamp((moments.centre * unit + offset) / unit, moments.low, moments.high);
+    summary.sd = root(moments.wdd / moments.w - offset * offset) / unit;
+    summary.mcse = root(moments.wwdd - offset * (2 * moments.wwd - offset * moments.ww)) / moments.w / unit;
   }
   return summary;
 }

@@ -17,15 +17,15 @@ constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 // The sums from which `summarise` gives these figures.
 Moments moments_of(double weight, double mean, double sd, double mcse) {
-  constexpr double largest = std::numeric_limits<double>::max();
-  Moments moments{.centre = mean,
-                  .low = mean > -unbounded ? -largest : -unbounded,
-                  .high = mean < unbounded ? largest : unbounded,
-                  .w = weight,
-                  .wdd = weight * sd * sd,
-                  .ww = weight * weight,
-                  .wwdd = weight * weight * mcse * mcse};
-  if (sd == 0) moments.low = moments.high = mean;
+  // The range needs only the values' size, and whether they vary or are infinite.
+  const double reach = std::min(std::max(sd, std::abs(mean)), std::numeric_limits<double>::max());
+  Moments moments{.centre = mean, .low = mean, .high = mean, .w = weight, .ww = weight * weight};
+  if (sd == 0) return moments;
+  moments.low = mean > -unbounded ? -reach : -unbounded;
+  moments.high = mean < unbounded ? reach : unbounded;
+  const double unit = kernels::unit_of(moments.low, moments.high);
+  moments.wdd = weight * std::pow(sd * unit, 2);
+  moments.wwdd = std::pow(weight * mcse * unit, 2);
   return moments;
 }
 

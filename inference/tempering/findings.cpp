@@ -28,14 +28,15 @@ Summary summary_of(std::span<const double> values, const std::vector<std::int64_
   for (const double value : values) {
     if (std::isnan(value)) continue;
     ++moments.w;
-    sum += value;
+    sum += value / static_cast<double>(values.size());
     moments.low = std::min(moments.low, value);
     moments.high = std::max(moments.high, value);
   }
   if (moments.w == 0) return {.present = 0};
-  moments.centre = sum / moments.w;
+  moments.centre = sum * (static_cast<double>(values.size()) / moments.w);
+  const double unit = kernels::unit_of(moments.low, moments.high);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double deviation = std::isnan(values[i]) ? 0 : values[i] - moments.centre;
+    const double deviation = std::isnan(values[i]) ? 0 : values[i] * unit - moments.centre * unit;
     moments.wd += deviation;
     moments.wdd += deviation * deviation;
     sums[lineages[i]] += deviation;

@@ -13,8 +13,8 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// Squares of anything larger could overflow.
-constexpr double largest_usable = 1e150;
+// Sums of anything larger could overflow.
+constexpr double largest_usable = 1e300;
 
 // The particles whose numbers are all usable, a row each.
 std::pair<MatrixXd, MatrixXd> usable(const Rows& positions, const Rows& gradients) {
@@ -39,7 +39,7 @@ VectorXd standardise(MatrixXd& columns) {
   VectorXd spreads(columns.cols());
   for (Eigen::Index j = 0; j < columns.cols(); ++j) {
     columns.col(j).array() -= columns.col(j).mean();
-    spreads[j] = std::sqrt(columns.col(j).squaredNorm() / static_cast<double>(columns.rows()));
+    spreads[j] = columns.col(j).stableNorm() / std::sqrt(static_cast<double>(columns.rows()));
     if (spreads[j] > 0) columns.col(j) /= spreads[j];
   }
   return spreads;
@@ -95,8 +95,8 @@ Metric fit_metric(const Rows& positions, const Rows& gradients, Purpose purpose)
     if (spreads[j] == 0) spreads[j] = slopes[j] > 0 ? 1 / slopes[j] : 1;
     // Gradients can vary less than a smooth density allows only at a wall, or in a population that is still narrow.
     constexpr double widest = 10;
-    scales[j] =
-        std::min(std::sqrt(spreads[j] / slopes[j]), widest * std::sqrt(static_cast<double>(dimension)) * spreads[j]);
+    scales[j] = std::min(std::sqrt(spreads[j]) / std::sqrt(slopes[j]),
+                         widest * std::sqrt(static_cast<double>(dimension)) * spreads[j]);
   }
   if (dimension > kernels::max_dense_dimension) {
     const VectorXd& diagonal = purpose == Purpose::covering ? spreads : scales;

@@ -6,8 +6,8 @@ namespace {
 
 // The centre is the first value that counts, which is near enough to the mean.
 template <class Weight, class Value>
-MOTE_EVERYWHERE Moments moments_of(std::int64_t begin, std::int64_t end, std::int64_t pitch, const Weight& weight_at,
-                                   const Value& value_at) {
+MOTE_EVERYWHERE Moments moments_in(double unit, std::int64_t begin, std::int64_t end, std::int64_t pitch,
+                                   const Weight& weight_at, const Value& value_at) {
   while (begin < end && !(weight_at(begin) > 0 && !std::isnan(value_at(begin)))) begin += pitch;
   if (begin >= end) return {};
   const double centre = value_at(begin);
@@ -25,10 +25,19 @@ MOTE_EVERYWHERE Moments moments_of(std::int64_t begin, std::int64_t end, std::in
     low = x < low ? x : low;
     high = x > high ? x : high;
     w += weight;
-    wd += weight * (x - centre);
-    wdd += weight * (x - centre) * (x - centre);
+    const double d = x * unit - centre * unit;
+    wd += weight * d;
+    wdd += weight * d * d;
   }
   return {centre, low, high, w, wd, wdd, 0, 0, 0};
+}
+
+// The first pass finds the range, and only a range of huge or tiny values needs a second.
+template <class... Arguments>
+MOTE_EVERYWHERE Moments moments_of(const Arguments&... arguments) {
+  const Moments plain = moments_in(1, arguments...);
+  const double unit = unit_of(plain.low, plain.high);
+  return unit == 1 ? plain : moments_in(unit, arguments...);
 }
 
 MOTE_EVERYWHERE std::int32_t parent_of(std::int32_t code) { return code < 0 ? ~code : code; }

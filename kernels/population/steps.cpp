@@ -194,7 +194,9 @@ class Group {
       moments.low = low[lane] < moments.low ? low[lane] : moments.low;
       moments.high = high[lane] > moments.high ? high[lane] : moments.high;
     }
-    const double centre = sum(wx) / moments.w;
+    const double mean = sum(wx) / moments.w;
+    const double centre = mean >= moments.low && mean <= moments.high ? mean : moments.low;
+    const double unit = unit_of(moments.low, moments.high);
     Lanes wd = all(0);
     Lanes wdd = all(0);
     Lanes ww = all(0);
@@ -205,7 +207,7 @@ class Group {
         const double x = values[row + lane];
         const bool present = counts(weights_[row + lane], x);
         const double weight = present ? weights_[row + lane] : 0;
-        const double d = present ? x - centre : 0;
+        const double d = present ? x * unit - centre * unit : 0;
         const double weighted = weight * d;
         wd[lane] += weighted;
         wdd[lane] += weighted * d;

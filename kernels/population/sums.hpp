@@ -23,7 +23,7 @@ struct Tally {
   std::int64_t fault = no_particle;
 };
 
-// Over the particles that have a value x and a weight w above zero, with d = x - centre.
+// Over the particles that have a value x and a weight w above zero, with d = (x - centre) * unit_of(low, high).
 struct Moments {
   double centre = 0;
   double low = unbounded;
@@ -45,6 +45,13 @@ struct Strand {
   std::int64_t chosen = no_particle;
 };
 
+// A power of two that keeps the squares of differences between such values clear of overflow and underflow.
+MOTE_EVERYWHERE double unit_of(double low, double high) {
+  const double size = -low > high ? -low : high;
+  if (size > 0x1p300) return 0x1p-600;
+  return size < 0x1p-300 && size > 0 ? 0x1p700 : 1;
+}
+
 // What a weight relative to `from` is multiplied by to become relative to `to`, which is no lower.
 MOTE_EVERYWHERE double rescaling(double from, double to) { return from == to ? 1 : std::exp(from - to); }
 
@@ -55,12 +62,18 @@ MOTE_EVERYWHERE Moments scaled(const Moments& m, double factor) {
           m.wdd * factor, m.ww * square, m.wwd * square, m.wwdd * square};
 }
 
-// The first moments are kept, not assumed to vanish, so a centre need only be near the mean.
-MOTE_EVERYWHERE Moments centred(const Moments& m, double centre) {
-  const double shift = m.centre - centre;
-  const double wd = m.wd + shift * m.w;
-  const double wwd = m.wwd + shift * m.ww;
-  return {centre, m.low, m.high, m.w, wd, m.wdd + shift * (m.wd + wd), m.ww, wwd, m.wwdd + shift * (m.wwd + wwd)};
+// The same sums about another centre, in the unit of a range that holds their own. The first moments are kept, not
+// assumed to vanish, so a centre need only be near the mean.
+MOTE_EVERYWHERE Moments centred(const Moments& m, double centre, double low, double high) {
+  const double unit = unit_of(low, high);
+  const double own = unit_of(m.low, m.high);
+  const double ratio = unit == own ? 1 : unit / own;
+  const double shift = m.centre * unit - centre * unit;
+  const double wd = m.wd * ratio + shift * m.w;
+  const double wwd = m.wwd * ratio + shift * m.ww;
+  return {centre, low, high,
+          m.w,    wd,  m.wdd * ratio * ratio + shift * (m.wd * ratio + wd),
+          m.ww,   wwd, m.wwdd * ratio * ratio + shift * (m.wwd * ratio + wwd)};
 }
 
 MOTE_EVERYWHERE Moments merged(Moments a, Moments b) {
@@ -68,17 +81,11 @@ MOTE_EVERYWHERE Moments merged(Moments a, Moments b) {
   if (b.w == 0) return a;
   const double total = a.w + b.w;
   const double centre = a.w / total * a.centre + b.w / total * b.centre;
-  a = centred(a, centre);
-  b = centred(b, centre);
-  return {centre,
-          a.low < b.low ? a.low : b.low,
-          a.high > b.high ? a.high : b.high,
-          total,
-          a.wd + b.wd,
-          a.wdd + b.wdd,
-          a.ww + b.ww,
-          a.wwd + b.wwd,
-          a.wwdd + b.wwdd};
+  const double low = a.low < b.low ? a.low : b.low;
+  const double high = a.high > b.high ? a.high : b.high;
+  a = centred(a, centre, low, high);
+  b = centred(b, centre, low, high);
+  return {centre, low, high, total, a.wd + b.wd, a.wdd + b.wdd, a.ww + b.ww, a.wwd + b.wwd, a.wwdd + b.wwdd};
 }
 
 MOTE_EVERYWHERE void merge(Tally& tally, Moments* columns, const Tally& other, const Moments* other_columns,
