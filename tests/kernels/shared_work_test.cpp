@@ -60,6 +60,31 @@ TEST_P(SharedWork, LooksUpFunctionsOfAnIndexThatDiffersBetweenLanes) {
   }
 }
 
+TEST_P(SharedWork, ReadsTheRowOfAMatrixThatEachLaneChooses) {
+  std::vector<double> wide(std::size_t{33} * 7);
+  for (std::size_t i = 0; i < wide.size(); ++i) wide[i] = static_cast<double>(i * i % 101);
+  const std::vector<float> narrow(wide.begin(), wide.end());
+  for (const std::int64_t rows : {1, 3, 4, 5, 9, 16, 17, 32, 33}) {
+    constexpr std::int64_t columns = 7;
+    const auto formula = [rows](Builder& builder, Int place, Value in) -> Value {
+      const Value matrix = ir::new_view(in, builder.real_type(), rows * columns);
+      const Int start = min(place ^ 5, rows - 1) * columns;
+      const auto element = [&](Int index) { return Real(ir::get(matrix, builder.real_type(), index)); };
+      const ir::Var<Real> sum(element(start) - element(start + 2));
+      builder.for_range(0, columns, [&](Int k) { sum.set(*sum * 2 + element(start + k)); });
+      return to_double(*sum);
+    };
+    const std::vector<double> doubles = run<double>(64, formula, wide);
+    EXPECT_EQ(doubles, run<double>(64, formula, narrow, Precision::f32)) << rows;
+    for (std::int64_t place = 0; place < 64; ++place) {
+      const std::span row = std::span(wide).subspan(std::min(place ^ 5, rows - 1) * columns, columns);
+      double sum = row[0] - row[2];
+      for (const double element : row) sum = sum * 2 + element;
+      ASSERT_EQ(doubles[place], sum) << rows << " " << place;
+    }
+  }
+}
+
 TEST_P(SharedWork, GivesTheBitsThatEachParticleWouldCompute) {
   const auto unshared = [](Builder& builder, Int place, Value in) {
     return nested_sums(builder, place, in, place >> 40);
