@@ -83,7 +83,8 @@ std::vector<std::vector<double>> replay(const Source& source, kernels::Device& d
                             .count = size,
                             .log_weights = log_weights.data(),
                             .values = values.data(),
-                            .stride = piece});
+                            .stride = piece,
+                            .weighs = false});
       const std::vector<double> made = values.read();
       for (std::size_t i = 0; i < columns.size(); ++i) {
         std::copy_n(made.begin() + columns[i] * piece, size, draws[i].begin() + first);

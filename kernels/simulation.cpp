@@ -21,6 +21,7 @@ enum Argument : std::uint8_t {
   values_word,
   stride_word,
   defers_word,
+  weighs_word,
   word_count
 };
 
@@ -36,7 +37,10 @@ Expansion expand(const Plan& plan, Build build) {
   builder.branch(integer(numbers_word) != 0,
                  [&] { number.set(Int(load(pointer(numbers_word), Machine::i64, place))); });
   ir::Random random(integer(seed_word), *number, builder.integer(0));
-  if (build == Build::hot) particle.defers = integer(defers_word) != 0;
+  if (build == Build::hot) {
+    particle.defers = integer(defers_word) != 0;
+    particle.weighs = integer(weighs_word) != 0;
+  }
   const Proposals proposals = run_guide(particle, random);
   Forward model(particle, random, proposals, {pointer(values_word), integer(stride_word), place});
   model.run();
@@ -48,7 +52,7 @@ Expansion expand(const Plan& plan, Build build) {
 
 std::vector<Word> words_of(const Batch& batch, bool defers = false) {
   return {batch.seed,         word(batch.first),  word(batch.numbers), word(batch.log_weights),
-          word(batch.values), word(batch.stride), word(defers)};
+          word(batch.values), word(batch.stride), word(defers),        word(batch.weighs)};
 }
 
 // Replays the particles of one seed.
@@ -113,7 +117,8 @@ struct Simulation::State {
     const std::int64_t columns = std::ssize(plan.columns());
     numbers.resize(stride, numbers.back());
     std::vector<double> results(stride * (columns + 1));
-    launch(queue, {batch.seed, 0, numbers.data(), count, results.data(), results.data() + stride, stride}, false);
+    launch(queue, {batch.seed, 0, numbers.data(), count, results.data(), results.data() + stride, stride, batch.weighs},
+           false);
     for (std::int64_t column = 0; column <= columns; ++column) {
       double* into = column == 0 ? batch.log_weights : batch.values + (column - 1) * batch.stride;
       for (std::int64_t i = 0; i < count; ++i) into[places[i]] = results[column * stride + i];

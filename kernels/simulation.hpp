@@ -33,6 +33,8 @@ struct Batch {
   // values[column * stride + i]: NaN where particle i lacks the value, and anything if its weight is not positive.
   double* values = nullptr;
   std::int64_t stride = 0;
+  // If not, the particles are known to live, and their log weights mean nothing.
+  bool weighs = true;
 };
 
 class Simulation {

@@ -36,6 +36,28 @@ bool has_loop(const ir::Region& region) {
   });
 }
 
+using Contents = std::unordered_set<const llvm::Value*>;
+
+void collect(const ir::Region& region, Contents& contents);
+
+void collect(const llvm::Instruction* instruction, Contents& contents) { contents.insert(instruction); }
+
+void collect(const ir::Branch& branch, Contents& contents) {
+  for (const ir::Branch::Merged& merged : branch.merged) contents.insert(merged.phi);
+  collect(branch.then, contents);
+  collect(branch.otherwise, contents);
+}
+
+void collect(const ir::Loop& loop, Contents& contents) {
+  for (const ir::Loop::Carried& carried : loop.carried) contents.insert(carried.phi);
+  collect(loop.test, contents);
+  collect(loop.body, contents);
+}
+
+void collect(const ir::Region& region, Contents& contents) {
+  for (const ir::Node& node : region) std::visit([&](const auto& part) { collect(part, contents); }, node);
+}
+
 }  // namespace
 
 Expander::Expander(Particle& particle, llvm::Function& source)
@@ -159,9 +181,20 @@ void Expander::rewrite(const ir::Loop& loop) {
     start_iteration(loop);
     assuming(predicate, [&] { rewrite(loop.body); });
   };
+  const bool optional = loops_ == 0 && particle.weighs.emitted() && only_weighs(loop);
   ++loops_;
-  particle.repeat([&] { copy_loop(loop, test, body); });
+  builder.branch(optional ? particle.weighs : true, [&] { particle.repeat([&] { copy_loop(loop, test, body); }); });
   --loops_;
+}
+
+bool Expander::only_weighs(const ir::Loop& loop) const {
+  Contents inside;
+  collect(loop, inside);
+  return std::ranges::none_of(inside, [&](const llvm::Value* value) {
+    const Operation operation = ir::operation_of(value);
+    const auto outlives = [&](const llvm::Value* user) { return needed(user) && !inside.contains(user); };
+    return operation == Operation::draw || operation == Operation::record || llvm::any_of(value->users(), outlives);
+  });
 }
 
 // It counts from a constant, up to a constant or to the counter of another such loop.

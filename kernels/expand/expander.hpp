@@ -43,6 +43,8 @@ class Expander : public ir::Rewriter {
 
  private:
   [[nodiscard]] bool has_fixed_bounds(const ir::Loop& loop, ir::Bool test) const;
+  // Whether nothing comes of the loop but weights and faults.
+  [[nodiscard]] bool only_weighs(const ir::Loop& loop) const;
   // Runs `body` knowing that the shared part of the predicate holds.
   void assuming(llvm::Value* predicate, const ir::Builder::Body& body);
   void expand_site(llvm::Instruction& instruction, ir::Operation operation);

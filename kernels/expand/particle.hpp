@@ -48,6 +48,8 @@ class Particle {
   ir::Builder builder;
   // Where this holds, a particle that enters a branch with a loop stops as if at a fault, to be run again later.
   ir::Bool defers = false;
+  // Where this does not hold, the particle is known to live and only its values are wanted.
+  ir::Bool weighs = true;
 
   [[nodiscard]] bool replays() const { return build_ == Build::replay; }
   [[nodiscard]] ir::Bool live() const { return ir::Bool(live_.load()); }
