@@ -36,6 +36,7 @@ ir::Law read_law(ir::Builder& builder, std::string_view name, const Reader& read
     switch (kind) {
       case Kind::integer: return whole(read());
       case Kind::vector: return read_vector(builder, length, read);
+      case Kind::factor:
       case Kind::covariance: return ir::Vector{read_vector(builder, length * length, read).handle, 0, length};
       case Kind::law: return std::vector{read_law(builder, "Normal", read)};
       case Kind::components:

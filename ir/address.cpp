@@ -70,7 +70,7 @@ Address Address::element() const {
     next.pieces.back() += '[';
   }
   next.pieces.emplace_back("]");
-  next.indices.emplace_back();
+  next.indices.push_back({.origin = element_origin});
   return next;
 }
 

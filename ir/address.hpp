@@ -24,6 +24,8 @@ struct Address {
   // The text around the indices: one more piece than there are indices.
   std::vector<std::string> pieces;
   std::vector<AddressIndex> indices;
+  // The origin of the index that `element` adds.
+  std::int64_t element_origin = 0;
 
   // Equal for two addresses exactly when their templates are: "x[{}]".
   [[nodiscard]] std::string family() const;

@@ -58,7 +58,7 @@ Real unless_nan(const Point& x, Real value) { return x.integral() ? value : sele
 void require_of_vector(const Vector& vector, const Parameter& parameter, Requirement requirement,
                        const std::string& subject, const Require& require) {
   Builder& builder = vector.handle.builder();
-  const bool matrix = parameter.kind == Parameter::Kind::covariance;
+  const bool matrix = parameter.is_matrix();
   require({builder.integer(vector.size) > 0, requirement.parameter, subject + " have at least one element", {}});
   requirement.message += matrix ? "" : ", but element {} is {}";
   builder.for_elements(vector.size, [&](Int i) {
@@ -103,9 +103,9 @@ Require filtered(const Law& law, const Require& require) {
 std::span<const Distribution* const> distributions() {
   static const auto records = [] {
     std::vector<Distribution> all;
-    for (const auto section :
-         {real_line_distributions, positive_distributions, bounded_distributions, count_distributions,
-          choice_distributions, vector_distributions, restricted_distributions, mixed_distributions}) {
+    for (const auto section : {real_line_distributions, positive_distributions, bounded_distributions,
+                               count_distributions, choice_distributions, vector_distributions, matrix_distributions,
+                               affine_distributions, restricted_distributions, mixed_distributions}) {
       std::ranges::move(section(), std::back_inserter(all));
     }
     return all;
@@ -138,6 +138,9 @@ std::string malformation(const Law& law) {
     for (const Law& part : *parts) {
       if (part.family->improper) {
         return fmt::format("{} is improper, so it cannot be part of {}", part.family->name, law.family->name);
+      }
+      if (part.family->elements) {
+        return fmt::format("{} gives a matrix, so it cannot be part of {}", part.family->name, law.family->name);
       }
       if (std::string reason = malformation(part); !reason.empty()) return reason;
     }

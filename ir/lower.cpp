@@ -50,9 +50,10 @@ Program lower_to_cfg(const ast::File& file, const LowerOptions& options) {
     if (routines.guide) program.guide = emit(*routines.guide, true);
     if (!layouts.grown) {
       require_given_used(program, options, given_used);
-      program.has_evidence = file.has_evidence && std::ranges::none_of(program.sites, [](const Site& site) {
-                               return site.operation == Operation::draw && site.law.family->improper;
-                             });
+      program.has_evidence =
+          file.has_evidence && !options.rejects && std::ranges::none_of(program.sites, [](const Site& site) {
+            return site.operation == Operation::draw && site.law.family->improper;
+          });
       return program;
     }
   }

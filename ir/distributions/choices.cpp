@@ -151,10 +151,76 @@ Distribution categorical_logit() {
   };
 }
 
+// The law of a latent about its location, which is symmetric.
+struct Latent {
+  Real (*log_cdf)(Real z);
+  Real (*log_mass)(Real from, Real to, Real width);
+  Real (*draw)(Random& random);
+};
+
+constexpr Latent logistic_latent{
+    [](Real z) { return -softplus(-z); },
+    [](Real from, Real to, Real width) { return log_complement(-width) - softplus(from) - softplus(-to); },
+    [](Random& random) { return logit(random.uniform()); }};
+
+constexpr Latent normal_latent{log_normal_cdf, log_normal_mass, [](Random& random) { return random.normal(); }};
+
+Real ordered_log_density(Int k, Args a, const Latent& latent) {
+  const Vector& cuts = a.vector(1);
+  const Real low = cuts[max(min(k, cuts.size) - 1, 0)];
+  const Real high = cuts[min(k, cuts.size - 1)];
+  const Real mass = choose(
+      k > 0 && k < cuts.size, a.builder().real_type(),
+      [&] { return latent.log_mass(low - a[0], high - a[0], select(high > low, high - low, 1)); },
+      [&] { return latent.log_cdf(negated_if(k > 0, high - a[0])); });
+  return mass + log_indicator(k <= cuts.size, mass);
+}
+
+Distribution ordered(std::string_view name, std::string_view summary, const Latent& latent) {
+  return {
+      .name = name,
+      .parameters = {{"loc", finite}, {"cuts", finite_vector}},
+      .summary = summary,
+      .domain = Domain::integer,
+      .range = {.low = 0},
+      .relations =
+          [name](Args a, const Require& require) {
+            const Vector& cuts = a.vector(1);
+            a.builder().for_elements(cuts.size - 1, [&](Int i) {
+              require({cuts[i + 1] > cuts[i],
+                       1,
+                       "the cuts of " + std::string(name) + " must increase, but have {} after {}",
+                       {cuts[i + 1], cuts[i]}});
+            });
+          },
+      .bounds = [](Args a) { return Bounds{0, to_real(a.vector(1).size, Machine::f64)}; },
+      .supports = [](Int k, Args a) { return k <= a.vector(1).size; },
+      .log_density = [latent](Int k, Args a) { return ordered_log_density(k, a, latent); },
+      .log_tail = [latent](Int k, Args a,
+                           Bool upper) { return latent.log_cdf(negated_if(upper, a.vector(1)[k] - a[0])); },
+      .draw =
+          [latent](Random& random, Args a) {
+            const Real z = latent.draw(random);
+            const Var<Int> count(a.builder(), 0);
+            a.builder().for_elements(a.vector(1).size,
+                                     [&](Int i) { count.set(*count + to_int(z > a.vector(1)[i] - a[0])); });
+            return *count;
+          },
+  };
+}
+
 }  // namespace
 
 std::vector<Distribution> choice_distributions() {
-  return {bernoulli(), bernoulli_logit(), discrete_uniform(), categorical(), categorical_logit()};
+  return {bernoulli(),
+          bernoulli_logit(),
+          discrete_uniform(),
+          categorical(),
+          categorical_logit(),
+          ordered("OrderedLogistic", "How many of the increasing `cuts` lie below a draw from `Logistic(loc, 1)`.",
+                  logistic_latent),
+          ordered("OrderedProbit", "How many of the increasing `cuts` lie below a draw from `Normal(loc, 1)`.",
+                  normal_latent)};
 }
 
 }  // namespace mote::ir

@@ -32,6 +32,7 @@ inline constexpr Constraint log_weights{Parameter::Kind::vector, "be below inf",
 inline constexpr Constraint simplex{Parameter::Kind::vector, "be finite and not negative", tests::nonnegative, true};
 inline constexpr Constraint positive_definite{Parameter::Kind::covariance, "be symmetric and positive definite",
                                               tests::positive};
+inline constexpr Constraint lower_factor{Parameter::Kind::factor, "have a positive diagonal", tests::positive};
 
 inline constexpr Constraint one_law{Parameter::Kind::law, ""};
 inline constexpr Constraint several_laws{Parameter::Kind::components, ""};

@@ -82,6 +82,21 @@ Bool all_over(Builder& builder, Int size, const std::function<Bool(Int)>& holds)
   return *all;
 }
 
+Bool all_of(const Vector& x, const std::function<Bool(Real)>& holds) {
+  return all_over(x.handle.builder(), x.size, [&](Int i) { return holds(x[i]); });
+}
+
+Bool is_lower_triangular(const Vector& matrix) {
+  Builder& builder = matrix.handle.builder();
+  return all_over(builder, matrix.size,
+                  [&](Int j) { return all_over(builder, j, [&](Int i) { return matrix(i, j) == 0; }); });
+}
+
+Real where_possible(Bool possible, const Vector& x, Real value) {
+  return select(possible, value,
+                select(all_of(x, [](Real element) { return !is_nan(element); }), like(value, -infinity), not_a_number));
+}
+
 Bool sums_to_one(Real total) {
   const double slack = total.builder().real_type() == Machine::f32 ? 1e-5 : 1.000000001e-6;
   return total >= 1 - slack && total <= 1 + slack;

@@ -33,6 +33,10 @@ using Term = std::function<Real(Int)>;
 Real sum_over(Builder& builder, Int size, const Term& term);
 Real largest_over(Builder& builder, Int size, const Term& term);
 Bool all_over(Builder& builder, Int size, const std::function<Bool(Int)>& holds);
+Bool all_of(const Vector& x, const std::function<Bool(Real)>& holds);
+Bool is_lower_triangular(const Vector& matrix);
+// `value` where the outcome is possible, and otherwise -inf, or NaN if the outcome has one.
+Real where_possible(Bool possible, const Vector& x, Real value);
 // Within what rounding, or a user's last digit, explains.
 Bool sums_to_one(Real total);
 

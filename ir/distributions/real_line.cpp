@@ -81,6 +81,58 @@ Distribution student_t() {
   };
 }
 
+// log P(Z < -h) for a standard skew normal Z, where neither h nor its shape is negative. The trapezoidal rule in
+// t - exp(-t) (Takahasi and Mori, 1974) keeps its digits where a difference with Owen's T would cancel.
+Real thin_tail(Real h, Real shape) {
+  constexpr int half_nodes = 31;
+  constexpr double spacing = 0.125;
+  const Real curvature = fma(shape, shape, 1);
+  const Real width = 1 / fma(h, curvature, sqrt(curvature));
+  const Real edge = log_normal_cdf(-shape * h);
+  const Var<Real> sum(like(h, 0));
+  h.builder().for_range(-half_nodes, half_nodes + 1, [&](Int node) {
+    const Real t = to_real(node, Machine::f64) * spacing;
+    const Real step = exp(t - exp(-t));
+    const Real u = width * step;
+    const Real fall = at_most(log_normal_cdf(-shape * (h + u)) - edge, 0) - u * fma(u, 0.5, h);
+    sum.set(*sum + exp(fall) * step * (1 + exp(-t)));
+  });
+  return edge + fma(h * -0.5, h, log_two - half_log_two_pi) + log(*sum * width * spacing);
+}
+
+Real skew_normal_tail(Real x, Args a, Bool upper) {
+  // Far enough that the tail is 0, and near enough that the squares are finite.
+  constexpr double farthest = 1e70;
+  const Real z = to_double(score(x, a));
+  const Real h = at_most(negated_if(z < 0, z), farthest);
+  const Real thin = thin_tail(h, at_most(negated_if(a[2] < 0, a.wide(2)), farthest));
+  const Real both = log_two + log_normal_cdf(-h);
+  const Real beyond = select((z < 0) ^ (a[2] < 0), thin, both + log1p(-exp(at_most(thin - both, -log_two))));
+  return to_working(either_tail(beyond, z >= 0, upper));
+}
+
+Distribution skew_normal() {
+  return {
+      .name = "SkewNormal",
+      .parameters = {{"loc", finite}, {"scale", positive}, {"shape", finite}},
+      .summary =
+          "Density `2 phi(z) Phi(shape z) / scale`, where `z = (x - loc) / scale`, and `phi` and `Phi` are the "
+          "standard normal's density and CDF.",
+      .log_density =
+          [](Real x, Args a) {
+            const Real z = score(x, a);
+            return normal_log_density(z, a[1]) + log_two + log_normal_cdf(select(is_finite(z), a[2] * z, 0));
+          },
+      .log_tail = skew_normal_tail,
+      // Azzalini (1985): a normal variate keeps its sign with probability Phi(shape z).
+      .draw =
+          [](Random& random, Args a) {
+            const Real z = random.normal();
+            return located(a[0], a[1], negated_if(random.normal() > a[2] * z, z));
+          },
+  };
+}
+
 Distribution laplace() {
   return {
       .name = "Laplace",
@@ -134,7 +186,7 @@ Distribution gumbel() {
 }  // namespace
 
 std::vector<Distribution> real_line_distributions() {
-  return {normal(), cauchy(), student_t(), laplace(), logistic(), gumbel()};
+  return {normal(), cauchy(), student_t(), skew_normal(), laplace(), logistic(), gumbel()};
 }
 
 }  // namespace mote::ir

@@ -85,12 +85,15 @@ struct Parameter {
     // The user gives a covariance matrix. The record receives its lower Cholesky factor, which has NaN on its
     // diagonal if the matrix is not symmetric and positive definite.
     covariance,
+    // The user gives that factor.
+    factor,
     // One law.
     law,
     // A list of laws, or one with array parameters.
     components,
   };
   Parameter(std::string_view name, const Constraint& constraint);
+  [[nodiscard]] bool is_matrix() const { return kind == Kind::covariance || kind == Kind::factor; }
 
   std::string_view name;
   Kind kind;
@@ -146,6 +149,9 @@ struct DrawLimit {
   double most_in_float = infinity;
 };
 
+// Is told the law of a matrix's element given those before it, and its row and column, and answers with its value.
+using Take = std::function<Real(const Law&, Int, Int)>;
+
 // The formulas of a scalar family are given only outcomes in its range, so they need not test for that.
 struct Distribution {
   std::string_view name;
@@ -175,6 +181,8 @@ struct Distribution {
   // For vectors, and for laws built from others. Their formulas are given any outcome.
   std::function<Int(Args)> dimension;
   std::function<Bool(Point, Args)> explicable;
+  // For a square matrix, which is a vector of its rows: goes through its free elements, and completes it.
+  std::function<Vector(Args, const Take&)> elements;
   // These two look only at the types of the arguments, which may be placeholders.
   std::function<Traits(Args)> traits;
   std::function<std::string(Args)> malformation;
@@ -186,6 +194,9 @@ struct Distribution {
   bool improper = false;
 };
 
+// The number of rows of a matrix law's outcome.
+Int side_of(Args a);
+
 // The table's sections, each in a source file of its own.
 std::vector<Distribution> real_line_distributions();
 std::vector<Distribution> positive_distributions();
@@ -193,6 +204,8 @@ std::vector<Distribution> bounded_distributions();
 std::vector<Distribution> count_distributions();
 std::vector<Distribution> choice_distributions();
 std::vector<Distribution> vector_distributions();
+std::vector<Distribution> matrix_distributions();
+std::vector<Distribution> affine_distributions();
 std::vector<Distribution> restricted_distributions();
 std::vector<Distribution> mixed_distributions();
 

@@ -1,22 +1,14 @@
 // Distributions of vectors.
+#include <fmt/format.h>
+
 #include "ir/distributions/formulas.hpp"
 #include "ir/distributions/samplers.hpp"
 
 namespace mote::ir {
 namespace {
 
-Bool all_of(const Vector& x, const std::function<Bool(Real)>& holds) {
-  return all_over(x.handle.builder(), x.size, [&](Int i) { return holds(x[i]); });
-}
-
 Real sum_of(const Vector& x) {
   return sum_over(x.handle.builder(), x.size, [&](Int i) { return x[i]; });
-}
-
-// `value` where the outcome is possible, and otherwise -inf, or NaN if the outcome has one.
-Real where_possible(Bool possible, const Vector& x, Real value) {
-  return select(possible, value,
-                select(all_of(x, [](Real element) { return !is_nan(element); }), like(value, -infinity), not_a_number));
 }
 
 Int first_size(Args a) { return a.vector(0).size; }
@@ -76,20 +68,23 @@ Vector draw_normal_vector(Random& random, Args a) {
   return x.vector();
 }
 
-Distribution multivariate_normal() {
+Distribution multivariate_normal(std::string_view name, const Parameter& spread, std::string_view summary) {
   return {
-      .name = "MvNormal",
-      .parameters = {{"mean", finite_vector}, {"covariance", positive_definite}},
-      .summary = "The multivariate normal distribution.",
+      .name = name,
+      .parameters = {{"mean", finite_vector}, spread},
+      .summary = summary,
       .domain = Domain::real_vector,
       .relations =
-          [](Args a, const Require& require) {
+          [name, spread](Args a, const Require& require) {
+            const std::string subject = fmt::format("the {} of {} must", spread.name, name);
             const Int elements = a.builder().integer(first_size(a));
             const Int rows = a.builder().integer(a.vector(1).size);
             require({elements == rows,
                      1,
-                     "the covariance of MvNormal must have a row for each of the mean's {} elements, but has {}",
+                     subject + " have a row for each of the mean's {} elements, but has {}",
                      {elements, rows}});
+            if (spread.kind == Parameter::Kind::factor)
+              require({is_lower_triangular(a.vector(1)), 1, subject + " be 0 above its diagonal", {}});
           },
       .supports = is_finite_vector,
       .log_density = normal_vector_log_density,
@@ -215,6 +210,12 @@ Distribution multinomial() {
 
 }  // namespace
 
-std::vector<Distribution> vector_distributions() { return {multivariate_normal(), dirichlet(), multinomial()}; }
+std::vector<Distribution> vector_distributions() {
+  return {
+      multivariate_normal("MvNormal", {"covariance", positive_definite}, "The multivariate normal distribution."),
+      multivariate_normal("MvNormalCholesky", {"factor", lower_factor},
+                          "The same as `MvNormal(mean, factor @ transpose(factor))`, for a lower triangular `factor`."),
+      dirichlet(), multinomial()};
+}
 
 }  // namespace mote::ir

@@ -21,6 +21,7 @@ Context::Context(Program& program, const LowerOptions& options, bool in_guide)
       options(options),
       builder(*program.ir.module, in_guide ? "guide" : "model", Control::branching, options.precision),
       constants(program),
+      rejects(options.rejects),
       position_{.in_guide = in_guide} {}
 
 Position Context::position(const Span& span) const {
@@ -56,6 +57,7 @@ int Context::add_site(Site site, const Span& span) {
 void Context::check(Bool holds, Hazard hazard, const Span& span, std::string message, std::vector<Value> details,
                     const Name* name) {
   if (constants.fold(holds).constant() == true) return;
+  if (rejects && hazard == Hazard::invalid_parameter) return condition(holds, span);
   Site site{.operation = Operation::check, .hazard = hazard, .message = std::move(message)};
   SiteCall call{.value = builder.boolean(holds), .details = std::move(details)};
   if (name != nullptr) {
@@ -64,6 +66,11 @@ void Context::check(Bool holds, Hazard hazard, const Span& span, std::string mes
   }
   call.id = add_site(std::move(site), span);
   emit_site(builder, Operation::check, call);
+}
+
+void Context::condition(Bool holds, const Span& span) {
+  emit_site(builder, Operation::condition,
+            {.id = add_site({.operation = Operation::condition}, span), .value = builder.boolean(holds)});
 }
 
 void Context::check_data(Bool holds, Hazard hazard, int declaration, const Span& span, std::string message,

@@ -29,6 +29,8 @@ class Context {
   Span statement;
   // The given addresses that some site can have.
   std::set<std::string> given_used;
+  // Whether LowerOptions::rejects holds here.
+  bool rejects;
 
   [[nodiscard]] bool is_stan() const { return program.language == ast::Language::stan; }
   // The index by which the source names an array's first element.
@@ -44,7 +46,9 @@ class Context {
   // Stops a live particle unless `holds`. The message has a `{}` for each detail.
   void check(Bool holds, Hazard hazard, const Span& span, std::string message, std::vector<Value> details = {},
              const Name* name = nullptr);
-  // The same for an element of a declaration's data, whose name goes in front of the message.
+  // Gives weight zero unless `holds`.
+  void condition(Bool holds, const Span& span);
+  // The same as `check` for an element of a declaration's data, whose name goes in front of the message.
   void check_data(Bool holds, Hazard hazard, int declaration, const Span& span, std::string message,
                   std::vector<Value> details, const Name* name = nullptr);
   // Wraps every leaf in the `mote.def` of a new definition.

@@ -20,6 +20,7 @@ constexpr std::int64_t most_listed_components = 256;
 
 const MeasureForm& form_of(const Term& measure) { return *measure.as<MeasureForm>(); }
 Kind kind_of(const Term& measure, std::size_t i) { return form_of(measure).family->parameters[i].kind; }
+bool is_matrix_kind(Kind kind) { return kind == Kind::covariance || kind == Kind::factor; }
 bool is_scalar_kind(Kind kind) { return kind == Kind::real || kind == Kind::integer || kind == Kind::number; }
 
 Term row_of(Context& context, const Term& array, const Indices& at, const Span& span) {
@@ -50,7 +51,7 @@ void for_each_argument(const Term& measure, Reading reading,
     } else if (is_scalar_kind(kind)) {
       visit(argument, reading == Reading::components && argument.is_array() ? 1 : 0);
     } else {
-      visit(argument, kind == Kind::covariance ? 2 : 1);
+      visit(argument, is_matrix_kind(kind) ? 2 : 1);
     }
   }
 }
@@ -98,7 +99,7 @@ Law read_law(Context& context, const Term& measure, const Indices& at, Reading r
         inner.push_back(read_law(context, part, at, kind == Kind::law || listed ? reading : Reading::components, span));
       }
       law.arguments.emplace_back(std::move(inner));
-    } else if (kind == Kind::covariance) {
+    } else if (is_matrix_kind(kind)) {
       law.arguments.emplace_back(vector_of(argument));
     } else if (kind == Kind::vector || (reading == Reading::components && argument.is_array())) {
       law.arguments.emplace_back(vector_of(row_at(context, argument, at, span)));
@@ -108,6 +109,8 @@ Law read_law(Context& context, const Term& measure, const Indices& at, Reading r
       law.arguments.emplace_back(Int(widen(element(context, argument, at, span), Type::integer)));
     }
   }
+  if (auto* size = std::get_if<Int>(law.arguments.data()); size != nullptr && law.family->elements)
+    *size = context.constants.fold(*size);
   return law;
 }
 
@@ -146,12 +149,21 @@ class MeasureBuilder {
     }
     require_numeric(argument, span);
     if (kind == Kind::integer && argument.type() == Type::real) throw refusal(i, argument, "an int");
+    if (kind == Kind::integer && form_.family->elements) {
+      const Int size = context_.constants.fold(require_integer(argument, span, "the size of a matrix"));
+      if (!size.constant() && context_.program.dataset) throw refusal(i, argument, "one int that the data fixes");
+      return sized_extent(context_, size, span).size;
+    }
     if (is_scalar_kind(kind)) return argument;
-    if (kind == Kind::covariance ? argument.rank() != 2 : argument.rank() == 0) {
-      throw refusal(i, argument, kind == Kind::covariance ? "a matrix" : "an array");
+    if (is_matrix_kind(kind) ? argument.rank() != 2 : argument.rank() == 0) {
+      throw refusal(i, argument, is_matrix_kind(kind) ? "a matrix" : "an array");
     }
     same_length(argument.shape().back(), span);
     if (kind == Kind::covariance) return cholesky(context_, argument, span);
+    if (kind == Kind::factor) {
+      same_length(argument.shape()[0], span);
+      return dense(context_, argument, span);
+    }
     return argument.rank() == 1 ? dense(context_, argument, span) : argument;
   }
 
@@ -194,7 +206,7 @@ class MeasureBuilder {
     Terms list;
     for (std::int64_t k = 0; k < count; ++k) {
       list.push_back(map_arguments(measure, [&](const Term& x, Kind kind) {
-        if (kind == Kind::covariance) return x;
+        if (is_matrix_kind(kind)) return x;
         const Indices at{context_.builder.integer(k)};
         return kind == Kind::vector ? row_at(context_, x, at, span) : Term(element(context_, x, at, span));
       }));
@@ -277,6 +289,23 @@ std::optional<Extent> outcome_extent(const Term& measure) {
   return extent;
 }
 
+Shape matrix_shape(Context& context, const Term& measure) {
+  if (!form_of(measure).family->elements) return {};
+  if (kind_of(measure, 1) == Kind::covariance) return measure[1].shape();
+  const Extent side = fixed_extent(context.constants.fold(Int(widen(measure[0].scalar(), Type::integer))));
+  return {side, side};
+}
+
+Shape batch_of_matrices(Context& context, const Shape& whole, const Shape& matrix, const Span& span) {
+  const auto own = static_cast<std::ptrdiff_t>(std::min(whole.size(), matrix.size()));
+  agree(context, matrix, {whole.end() - own, whole.end()}, span);
+  return {whole.begin(), whole.end() - own};
+}
+
+Vector matrix_at(Context& context, const Term& array, const Indices& at, const Span& span) {
+  return vector_of(dense(context, array.rank() == 2 ? array : row_of(context, array, at, span), span));
+}
+
 Type outcome_type(const Term& measure) {
   const Domain domain = domain_of(outline(measure));
   return domain == Domain::integer || domain == Domain::integer_vector ? Type::integer : Type::real;
@@ -294,7 +323,7 @@ void check_arguments(Context& context, const Term& measure, const Law& law, cons
   requirements(law, [&](Requirement requirement) {
     // A requirement on an element of a vector shows its index and its value.
     if (context.is_stan() && kind_of(measure, requirement.parameter) == Kind::vector &&
-        requirement.values.size() == 2) {
+        requirement.values.size() == 2 && requirement.values[0].type() == Machine::i64) {
       requirement.values[0] = context.builder.integer(Int(requirement.values[0]) + context.origin());
     }
     context.check(requirement.holds, Hazard::invalid_parameter, form_of(measure).spans[requirement.parameter],
@@ -321,14 +350,17 @@ Term score(Context& context, Score kind, const Term& measure, const Term& value,
       agree(context, {*extent}, shape.empty() ? shape : Shape{shape.back()}, span);
       shape.pop_back();
     }
+    if (const Shape matrix = matrix_shape(context, one); !matrix.empty())
+      shape = batch_of_matrices(context, shape, matrix, span);
     const Shape batch = batch_shape(context, one, span);
     if (!batch.empty()) shape = shape.empty() ? batch : agree(context, batch, shape, span);
     const auto entry = [&context, kind, span, vector = extent.has_value()](const Terms& parts,
                                                                            const Indices& at) -> Value {
       const Law law = law_at(context, parts[0], at, span);
       check_arguments(context, parts[0], law, nullptr);
-      const Outcome x =
-          outcome_for(law, vector ? row_at(context, parts[1], at, span) : element(context, parts[1], at, span));
+      const Outcome x = law.family->elements ? matrix_at(context, parts[1], at, span)
+                                             : outcome_for(law, vector ? row_at(context, parts[1], at, span)
+                                                                       : element(context, parts[1], at, span));
       const auto function = kind == Score::cdf ? log_cdf : log_ccdf;
       return promised(context.builder.real(kind == Score::density ? log_density(law, x) : function(law, x)), kind, law,
                       x);

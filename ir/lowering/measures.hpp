@@ -14,6 +14,12 @@ void require_measure(const Term& term, const Span& span);
 Shape batch_shape(Context& context, const Term& measure, const Span& span);
 // The length of an outcome, if that is a vector.
 std::optional<Extent> outcome_extent(const Term& measure);
+// The shape of an outcome if that is a matrix, and else nothing.
+Shape matrix_shape(Context& context, const Term& measure);
+// The leading dimensions of an array of such matrices.
+Shape batch_of_matrices(Context& context, const Shape& whole, const Shape& matrix, const Span& span);
+// The matrix `at` of such an array.
+Vector matrix_at(Context& context, const Term& array, const Indices& at, const Span& span);
 // Real or integer: the type of an outcome or of its elements.
 Type outcome_type(const Term& measure);
 

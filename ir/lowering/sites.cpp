@@ -37,16 +37,18 @@ class RequestEmitter {
         request_(request),
         span_(request.span),
         extent_(outcome_extent(request.measure)),
+        matrix_(matrix_shape(context, request.measure)),
         type_(outcome_type(request.measure)) {}
 
   Term run() {
     settle_shape();
     // Arguments that all elements share are checked once, where it is known that there is an element.
-    const bool hoist = !batched_ && !batch_.empty() &&
+    const bool hoist = !batched_ && matrix_.empty() && !batch_.empty() &&
                        std::ranges::all_of(batch_, [](const Extent& e) { return e.size.constant() > 0; });
     if (hoist) check_laws(laws_at({}), name_of(located(Indices(batch_.size(), builder_.integer(0)))));
     const auto one = [&](const Indices& at) {
       const Laws laws = laws_at(at);
+      if (!matrix_.empty()) return emit_matrix(laws.law, at);
       const Indices indices = located(at);
       const Name name = name_of(indices);
       if (!hoist) check_laws(laws, name);
@@ -76,9 +78,16 @@ class RequestEmitter {
     batched_ = !batch_.empty();
     shape_ = batch_;
     if (extent_) shape_.push_back(*extent_);
+    shape_.insert(shape_.end(), matrix_.begin(), matrix_.end());
     if (request_.whole.unset()) return;
 
     Shape target = request_.selection.shape;
+    if (!matrix_.empty()) {
+      const Shape leading = batch_of_matrices(context_, target, matrix_, span_);
+      batch_ = batched_ ? agree(context_, leading, batch_, span_) : leading;
+      shape_ = target;
+      return;
+    }
     if (batched_ || (extent_ && target.empty())) {
       target = agree(context_, target, shape_, span_);
     } else if (extent_) {
@@ -92,6 +101,8 @@ class RequestEmitter {
   }
 
   void settle_proposal() {
+    if (!matrix_.empty() || !matrix_shape(context_, request_.proposal).empty())
+      throw Error(span_, "a distribution of matrices takes no `via`, and is none; use a guide");
     const Shape batch = batch_shape(context_, request_.proposal, span_);
     if (!batch.empty()) batch_ = batch_.empty() ? batch : agree(context_, batch_, batch, span_);
     const auto extent = outcome_extent(request_.proposal);
@@ -153,8 +164,7 @@ class RequestEmitter {
     if (request_.source != Source::data) return given_or_drawn(laws, indices, name);
 
     const auto& parameters = laws.law.family->parameters;
-    if (parameters.back().kind == Parameter::Kind::covariance && !laws.proposal &&
-        reads_missing_data(context_, request_.whole)) {
+    if (parameters.back().is_matrix() && !laws.proposal && reads_missing_data(context_, request_.whole)) {
       emit_conditionals(laws.law, indices);
     } else {
       emit_datum(laws, indices, name);
@@ -207,6 +217,31 @@ class RequestEmitter {
     extent_ = extent;
   }
 
+  // A site for each free element, so that all that works on scalars works on matrices.
+  Term emit_matrix(const Law& joint, const Indices& at) {
+    check_arguments(context_, request_.measure, joint, nullptr);
+    const bool data = request_.source == Source::data;
+    if (request_.source == Source::value || (data && !reads_missing_data(context_, request_.whole))) {
+      const Term values = read_part(context_, request_.whole, request_.selection, span_);
+      const Bool fits = explicable(joint, matrix_at(context_, values, at, span_));
+      if (data) {
+        context_.check(fits, Hazard::invalid_parameter, span_,
+                       fmt::format("this is no matrix that {} can give", joint.family->name));
+      } else {
+        context_.condition(fits, span_);
+      }
+    }
+    const Vector matrix = joint.family->elements(Args(joint), [&](const Law& law, Int row, Int column) {
+      Indices full = at;
+      full.insert(full.end(), {row, column});
+      const Indices indices = located(full);
+      const Name name = name_of(indices);
+      const Term value = data ? emit_datum({law, {}}, indices, name) : emit_one({law, {}}, indices, name);
+      return Real(widen(value.scalar(), Type::real));
+    });
+    return stored_array(Type::real, matrix_, matrix.handle, context_.new_buffer());
+  }
+
   Term given_or_drawn(const Laws& laws, const Indices& indices, const Name& name) {
     const bool needed = request_.source == Source::given;
     const bool listed = (needed || !context_.options.keep_draws) &&
@@ -238,6 +273,7 @@ class RequestEmitter {
   int add_site(Operation operation, const Laws& laws, const Name& name) {
     Site site{
         .operation = operation, .address = name.address, .law = layout_of(laws.law), .variable = request_.variable};
+    site.address->element_origin = context_.origin();
     if (laws.proposal) site.proposal = layout_of(*laws.proposal);
     site.given =
         operation == Operation::observe && (request_.source == Source::draw || request_.source == Source::given);
@@ -260,6 +296,8 @@ class RequestEmitter {
       context_.check_data(explicable(law, outcome), Hazard::inexplicable_data, request_.whole.array().data, span_,
                           message, extent_ ? std::vector<Value>() : std::vector<Value>{value.scalar()}, &name);
     }
+    if (const auto* real = std::get_if<Real>(&outcome); real != nullptr && context_.rejects)
+      context_.condition(!is_nan(*real), span_);
     const int id = add_site(Operation::observe, {law, {}}, name);
     emit_site(builder_, Operation::observe,
               {.id = id, .indices = name.values, .law = law, .bounds = bounds_of(law), .outcome = outcome});
@@ -283,6 +321,7 @@ class RequestEmitter {
   const Request& request_;
   const Span& span_;
   std::optional<Extent> extent_;
+  Shape matrix_;
   Type type_;
   // The shape of all the values, and of the sites: the same, less a vector outcome's dimension.
   Shape shape_;
@@ -357,18 +396,17 @@ void emit_factor(Context& context, const Term& log_weight, const Span& span) {
   require_numeric(log_weight, span);
   if (context.in_guide()) throw Error(span, "a guide only draws, and cannot change the weight");
   for_each_element(context, log_weight.shape(), [&](const Indices& at) {
-    emit_scalar_site(context, {.operation = Operation::factor}, {},
-                     widen(element(context, log_weight, at, span), Type::real), span);
+    const Real term(widen(element(context, log_weight, at, span), Type::real));
+    if (context.rejects) context.condition(term < infinity, span);
+    emit_scalar_site(context, {.operation = Operation::factor}, {}, term, span);
   });
 }
 
 void emit_condition(Context& context, const Term& holds, const Span& span) {
   require_numeric(holds, span);
   if (context.in_guide()) throw Error(span, "a guide only draws, and cannot change the weight");
-  for_each_element(context, holds.shape(), [&](const Indices& at) {
-    emit_scalar_site(context, {.operation = Operation::condition}, {}, truth(element(context, holds, at, span), span),
-                     span);
-  });
+  for_each_element(context, holds.shape(),
+                   [&](const Indices& at) { context.condition(truth(element(context, holds, at, span), span), span); });
 }
 
 bool is_reportable(const Term& value) {

@@ -6,6 +6,7 @@
 #include "ir/lowering/linear_algebra.hpp"
 #include "ir/lowering/operators.hpp"
 #include "ir/lowering/sites.hpp"
+#include "ir/math/special.hpp"
 
 namespace mote::ir {
 namespace {
@@ -30,6 +31,26 @@ Term require(Context& context, const Terms& x, const Span& span) {
   return {};
 }
 
+Term probit(Context& context, const Terms& x, const Span& span) {
+  return elementwise(context, x, Type::real, 60, span, [](const auto& values) {
+    const Real p(widen(values[0], Type::real));
+    const Real z = normal_quantile(log(at_least(p, format_of(p).smallest)));
+    return select(p > 0 && p < 1, z, logit(p));
+  });
+}
+
+Term fatal(Context& context, const Terms& x, const Span& span) {
+  const bool rejects = std::exchange(context.rejects, false);
+  require(context, x, span);
+  context.rejects = rejects;
+  return {};
+}
+
+Term start_generating(Context& context, const Terms& /*x*/, const Span& /*span*/) {
+  context.rejects = false;
+  return {};
+}
+
 Term assume(Context& context, const Terms& x, const Span& span) {
   emit_condition(context, x[0], span);
   return {};
@@ -47,7 +68,9 @@ const Builtin* find_stan_builtin(std::string_view name) {
   static const std::vector<Builtin> table{
       {"total__", 1, 1, total},          {"require__", 1, SIZE_MAX, require},
       {"assume__", 1, SIZE_MAX, assume}, {"positive_definite__", 1, 1, positive_definite},
-      {"reals__", 2, SIZE_MAX, {}},      {"integers__", 2, SIZE_MAX, {}},
+      {"fatal__", 1, SIZE_MAX, fatal},   {"generate__", 0, 0, start_generating},
+      {"probit__", 1, 1, probit},        {"reals__", 2, SIZE_MAX, {}},
+      {"integers__", 2, SIZE_MAX, {}},
   };
   const auto found = std::ranges::find(table, name, &Builtin::name);
   return found == table.end() ? nullptr : &*found;

@@ -48,7 +48,8 @@ bool draws_scalar(Context& context, const Term& measure, const Span& span) {
   if (measure.as<ChoiceForm>() != nullptr) return draws_scalar(context, measure[1], span);
   const bool plain = std::ranges::none_of(
       measure.parts(), [](const Term& part) { return part.as<TupleForm>() || part.as<FunctionForm>(); });
-  return plain && !outcome_extent(measure) && batch_shape(context, measure, span).empty();
+  return plain && !outcome_extent(measure) && matrix_shape(context, measure).empty() &&
+         batch_shape(context, measure, span).empty();
 }
 
 }  // namespace

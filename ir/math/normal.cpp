@@ -88,7 +88,9 @@ std::vector<MathFunction> normal_functions() {
              const auto share = [&](Real end) { return normal_peak * exp(fma(end * -0.5, end, -result)); };
              return Partials{-share(z[0]), share(z[1]), 0};
            }},
-      {.name = "normal_quantile", .body = [](Operands x) { return normal_quantile_body(x[0]); }},
+      {.name = "normal_quantile",
+       .body = [](Operands x) { return normal_quantile_body(x[0]); },
+       .partials = [](Operands x, Real z) { return Partials{exp(fma(z * 0.5, z, x[0])) / normal_peak}; }},
   };
 }
 

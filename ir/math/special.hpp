@@ -56,7 +56,7 @@ Real log_in_range(Real x);
 Real log1p_in_range(Real x);
 // For samplers: tan(pi v / 2), for |v| < 1.
 Real tan_of_right_angles(Real v);
-// For samplers: the z whose log_normal_cdf is log_p.
+// The z whose log_normal_cdf is log_p.
 Real normal_quantile(Real log_p);
 
 }  // namespace mote::ir

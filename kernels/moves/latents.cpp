@@ -13,7 +13,7 @@ using analysis::Event;
 using ir::Operation;
 
 bool built_only_from(const ir::Law& law, std::string_view family) {
-  if (law.family->name != "Mixture") return law.family->name == family;
+  if (law.family->name != "Mixture") return law.family->name.starts_with(family);
   return std::ranges::all_of(ir::Args(law).laws(1), [&](const ir::Law& part) { return built_only_from(part, family); });
 }
 

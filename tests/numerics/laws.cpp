@@ -40,9 +40,13 @@ struct Parser {
 
   Law law() {
     shape += tokens[next];
+    // The size of a matrix is a constant, and so is part of the shape.
+    const std::string size = tokens[next].starts_with("LKJ") ? tokens[next + 1] : "";
+    shape += size;
     Law result{find_distribution(tokens[next++])};
     if (result.family == nullptr) throw std::invalid_argument("no distribution " + tokens[next - 1]);
     for (const Parameter& parameter : result.family->parameters) result.arguments.push_back(argument(parameter.kind));
+    if (builder != nullptr && !size.empty()) result.arguments[0] = builder->integer(std::stoi(size));
     ++next;
     return result;
   }
@@ -70,7 +74,8 @@ struct Parser {
     shape += std::to_string(size);
     if (builder == nullptr) return {};
     Vector result = emit_vector(*builder, size, read);
-    if (kind == Parameter::Kind::covariance) result.size = builder->integer(std::lround(std::sqrt(size)));
+    if (kind == Parameter::Kind::covariance || kind == Parameter::Kind::factor)
+      result.size = builder->integer(std::lround(std::sqrt(size)));
     return result;
   }
 };

@@ -4,6 +4,8 @@
 A line is: law; precisions; x; log density; log CDF; log of its complement. The last two are nan for vectors.
 """
 
+import itertools
+
 import mpmath as mp
 from mpmath import exp, inf, log, log1p, loggamma, mpf, pi, sqrt
 
@@ -143,6 +145,72 @@ def multivariate_normal(mean, factor):
     return Law(density)
 
 
+def skew_normal(loc, scale, shape):
+    def log_density(z):
+        return log(2 * mp.npdf(z) * mp.ncdf(shape * z))
+
+    def tails(x):
+        z = (x - loc) / scale
+        step = 1 / ((1 + abs(z)) * (1 + shape**2))
+        cuts = [z] + [z + mp.sign(z) * step * 2**i for i in range(40) if step * 2**i < 40]
+        top = log_density(z)
+        beyond = abs(mp.quad(lambda t: exp(log_density(t) - top), cuts, maxdegree=5)) * exp(top)
+        return (1 - beyond, beyond) if z > 0 else (beyond, 1 - beyond)
+
+    return Law(lambda x: exp(log_density((x - loc) / scale)) / scale, tails)
+
+
+def ordered(cdf):
+    def make(loc, cuts):
+        with mp.workdps(1000):
+            ends = [0, *(cdf(mpf(cut) - loc) for cut in cuts), 1]
+            return categorical([high - low for low, high in itertools.pairwise(ends)])
+
+    return make
+
+
+def square(values):
+    side = int(sqrt(len(values)))
+    return mp.matrix([values[i : i + side] for i in range(0, len(values), side)])
+
+
+def lkj(size, shape):
+    betas = [shape + mpf(size - k - 1) / 2 for k in range(1, size)]
+    log_norm = sum((size - k) * ((2 * b - 1) * log(2) + log_beta(b, b)) for k, b in enumerate(betas, 1))
+
+    def density(x):
+        matrix = square(x)
+        valid = matrix == matrix.T and mp.det(matrix) > 0 and all(abs(matrix[i, i] - 1) < 1e-9 for i in range(size))
+        return mp.det(matrix) ** (shape - 1) / exp(log_norm) if valid else 0
+
+    return Law(density)
+
+
+def lkj_cholesky(size, shape):
+    def density(x):
+        factor = square(x)
+        jacobian = mp.fprod(factor[i, i] ** (size - 1 - i) for i in range(size))
+        return lkj(size, shape).density(list(factor * factor.T)) * jacobian
+
+    return Law(density)
+
+
+def wishart(df, factor, inverse=False):
+    scale = square(factor) * square(factor).T
+    size = scale.rows
+    norm = 2 ** (df * size / 2) * pi ** (size * (size - 1) / 4) * mp.fprod(mp.gamma((df - i) / 2) for i in range(size))
+
+    def density(x):
+        matrix = square(x)
+        if matrix != matrix.T or mp.det(matrix) <= 0:
+            return 0
+        ratio = scale * matrix**-1 if inverse else scale**-1 * matrix
+        trace = sum(ratio[i, i] for i in range(size))
+        return mp.det(ratio) ** (df / 2) * mp.det(matrix) ** (-(size + 1) / 2) * exp(-trace / 2) / norm
+
+    return Law(density)
+
+
 def dirichlet(alpha):
     def density(x):
         terms = [v ** (a - 1) / mp.gamma(a) for v, a in zip(x, alpha, strict=True)]
@@ -216,6 +284,10 @@ SCALAR = {
     "Normal": normal,
     "Cauchy": lambda loc, scale: student(mpf(1), loc, scale),
     "StudentT": student,
+    "SkewNormal": skew_normal,
+    "Affine": lambda law, shift, scale: Law(
+        lambda x: law.density((x - shift) / scale) / scale, lambda x: law.tails((x - shift) / scale)
+    ),
     "Laplace": lambda m, s: located(
         m, s, lambda z: exp(-abs(z)) / 2, lambda z: exp(z) / 2 if z < 0 else 1 - exp(-z) / 2
     ),
@@ -263,13 +335,24 @@ FAMILIES = {name: by_element(family) for name, family in SCALAR.items()} | {
     "Categorical": lambda probs: categorical(reals(probs)),
     "CategoricalLogit": lambda logits: categorical([exp(v) for v in logits]),
     "MvNormal": lambda mean, factor: multivariate_normal(reals(mean), reals(factor)),
+    "MvNormalCholesky": lambda mean, factor: multivariate_normal(reals(mean), reals(factor)),
+    "OrderedLogistic": ordered(mp.sigmoid),
+    "OrderedProbit": ordered(mp.ncdf),
+    "LKJ": lambda size, shape: lkj(size, mpf(shape)),
+    "LKJCholesky": lambda size, shape: lkj_cholesky(size, mpf(shape)),
+    "Wishart": lambda df, factor: wishart(mpf(df), reals(factor)),
+    "InverseWishart": lambda df, factor: wishart(mpf(df), reals(factor), inverse=True),
     "Dirichlet": lambda alpha: dirichlet(reals(alpha)),
     "Multinomial": lambda n, probs: multinomial(n, reals(probs)),
     "Mixture": lambda probs, parts: mixture(reals(probs), parts),
     "inf": inf,
 }
 
-# MvNormal is written with the Cholesky factor that its record receives.
+FACTOR = [2, 0, 0, 0.5, 1, 0, -1, 0.25, 3]
+CORRELATIONS = [[1, 0.5, -0.25, 0.5, 1, 0.375, -0.25, 0.375, 1], [1, 0.875, -0.875, 0.875, 1, 0.5, -0.875, 0.5, 1]]
+COVARIANCES = [*CORRELATIONS, [9, 2, -4, 2, 5, 1, -4, 1, 30], [9, 2, -4, 3, 5, 1, -4, 1, 30]]
+
+# A covariance parameter is written as the Cholesky factor that its record receives.
 CASES = [
     ("Normal(1, 2)", BOTH, [0.75, 1, 4, -79, 21, 1e6]),
     ("Cauchy(1, 2)", BOTH, [0.75, 1, 9, -1e12, 1e30]),
@@ -277,6 +360,11 @@ CASES = [
     ("StudentT(3, 1, 2)", BOTH, [0.75, 1, 7, -1e5, 1e25]),
     ("StudentT(0.02, 0, 1)", DOUBLE, [0.5, -1e3, 1e200]),
     ("StudentT(1e12, 0, 1)", BOTH, [0.01, 1.5, -2, 30]),
+    ("SkewNormal(1, 2, 3)", BOTH, [0.75, 1.25, 4, -9, 40]),
+    ("SkewNormal(0, 1, 0)", BOTH, [-0.5, 6]),
+    ("SkewNormal(0, 1, -40)", BOTH, [-3, -0.0078125, 0.0078125, 0.5]),
+    ("Affine(Beta(3, 2), -1, 4)", BOTH, [-2, -0.5, 2, 3, 4]),
+    ("Affine(Gamma(3, 2), 5, 0.25)", BOTH, [4, 5.25, 90]),
     ("Laplace(1, 2)", BOTH, [0.75, 1, 5, -3000]),
     ("Logistic(1, 2)", BOTH, [0.75, 60, -3000]),
     ("Gumbel(1, 2)", BOTH, [0.75, -9, 40, 3000]),
@@ -362,6 +450,16 @@ CASES = [
     ("CategoricalLogit([0, 1, 2, 3])", BOTH, [0, 2, 3, 4]),
     ("CategoricalLogit([-inf, 1000, 1001, 0])", BOTH, [0, 1, 2, 3]),
     ("MvNormal([1, 0, -1], [2, 0, 0, 0.5, 1, 0, -1, 0.25, 3])", BOTH, [[1, 0, 2], [40, -3, 0.5]]),
+    (f"MvNormalCholesky([1, 0, -1], {FACTOR})", BOTH, [[1, 0, 2]]),
+    ("OrderedLogistic(0.5, [-1, 0, 2])", BOTH, [-1, 0, 1, 2, 3, 4]),
+    ("OrderedLogistic(-60, [-1, 0, 0.0009765625])", BOTH, [0, 1, 2, 3]),
+    ("OrderedProbit(0.5, [-1, 0, 2])", BOTH, [-1, 0, 1, 2, 3, 4]),
+    ("OrderedProbit(9, [-1, 0, 0.25])", BOTH, [0, 1, 2, 3]),
+    ("LKJ(3, 2.5)", BOTH, COVARIANCES),
+    ("LKJ(3, 0.75)", BOTH, CORRELATIONS),
+    ("LKJCholesky(3, 2.5)", BOTH, [[1, 0, 0, 0.6, 0.8, 0, -0.48, 0.64, 0.6], FACTOR]),
+    (f"Wishart(4.5, {FACTOR})", BOTH, COVARIANCES),
+    (f"InverseWishart(6.5, {FACTOR})", BOTH, COVARIANCES),
     ("Dirichlet([2, 3, 4])", BOTH, [[0.25, 0.25, 0.5], [0, 0.5, 0.5], [0.5, 0.5, 0.5]]),
     ("Dirichlet([1e-5, 2e-5, 7e-5])", BOTH, [[0.25, 0.25, 0.5]]),
     ("Dirichlet([1e12, 1e12, 2e12])", DOUBLE, [[0.25, 0.25, 0.5]]),

@@ -19,7 +19,10 @@ Arguments go by position or by name. An argument that breaks its constraint stop
 
 - `log_density` is normalised. It is `-inf` outside the support, and takes its limit at an end of it, so
   `Exponential(2)` scores `log(2)` at 0.
-- `log_cdf` and `log_ccdf` keep their digits in both tails. Vectors and `Weight` have neither.
+- `log_cdf` and `log_ccdf` keep their digits in both tails. Vectors, matrices and `Weight` have neither.
+- A matrix is drawn, observed and given as the free elements of its lower triangle, each with an address such as
+  `S[2,0]`, and its density is theirs. The others follow from those. It takes no `via`, and `--predict` replicates each
+  element given those before it.
 - Samplers are exact, and take bounded expected time for all arguments. A draw that would underflow, overflow or
   round to an end of a continuous support becomes the nearest number inside it.
 - Counts are 64-bit integers, so some samplers have a limit, given below. Scoring has none.
@@ -29,6 +32,7 @@ Arguments go by position or by name. An argument that breaks its constraint stop
 
 std::string values_of(const Distribution& family) {
   if (family.traits) return "";
+  if (family.elements) return " Gives a square matrix.";
   if (family.domain == Domain::real_vector) return " Gives a vector of reals.";
   if (family.domain == Domain::integer_vector) return " Gives a vector of integers.";
   const std::string kind = family.domain == Domain::integer ? "an integer" : "a real";

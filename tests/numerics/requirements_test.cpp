@@ -51,6 +51,10 @@ TEST(Requirements, NameTheParameterAndItsValue) {
       {"CategoricalLogit([-inf, -inf])", "must not all be -inf"},
       {"MvNormal([0, 0], [1, 0, 0, nan])", "1: the covariance of MvNormal must be symmetric and positive definite"},
       {"MvNormal([0], [1, 0, 0, 1])", "must have a row for each of the mean's 1 elements, but has 2"},
+      {"MvNormalCholesky([0, 0], [2, 1, 1, 2])", "1: the factor of MvNormalCholesky must be 0 above its diagonal"},
+      {"MvNormalCholesky([0, 0], [2, 0, 1, -2])", "must have a positive diagonal"},
+      {"Wishart(1, [1, 0, 0, 1])", "0: the df of Wishart must be above 1, one less than the matrix's size, but is 1"},
+      {"OrderedLogistic(0, [1, 3, 2])", "1: the cuts of OrderedLogistic must increase, but have 2 after 3"},
       {"Truncated(Normal(0, -1), 0, 1)", "0: the sd of Normal"},
       {"Truncated(Normal(0, 1), 1, 0)", "2: the high of Truncated must be above its low, 1, but is 0"},
       {"Truncated(Exponential(1), -2, 0)", "Truncated needs some of the mass of Exponential between -2 and 0"},
@@ -74,6 +78,8 @@ TEST(Requirements, LawsThatCannotBeJoinedAreNamed) {
   EXPECT_THAT(reason("Truncated(Dirichlet([1, 1]), 0, 1)"), HasSubstr("needs a scalar distribution with a CDF"));
   EXPECT_THAT(reason("Mixture([1, 1], [Normal(0, 1), Dirichlet([1, 1])])"), HasSubstr("only one gives a vector"));
   EXPECT_THAT(reason("Censored(Mixture([1], [Weight(1, 1)]), 0, 1)"), HasSubstr("Weight cannot be a component"));
+  EXPECT_THAT(reason("Affine(Poisson(1), 0, 1)"), HasSubstr("needs a continuous scalar distribution"));
+  EXPECT_THAT(reason("Mixture([1], [LKJ(2, 1)])"), HasSubstr("LKJ gives a matrix"));
   EXPECT_EQ(reason("Censored(Mixture([1], [Dirac(1)]), 0, 1)"), "");
 }
 
@@ -92,7 +98,8 @@ TEST(Requirements, WildArgumentsAreRefusedOrGiveSoundResults) {
   for (const Group& group : reference_groups()) {
     const Text& text = group.cases[0].text;
     // No covariance has a Cholesky factor that is wild off its diagonal alone.
-    if (group.precision == Precision::f32 || text.shape.find("MvNormal") != std::string::npos) continue;
+    const auto has = [&](const char* name) { return text.shape.find(name) != std::string::npos; };
+    if (group.precision == Precision::f32 || has("MvNormal") || has("Wishart")) continue;
     const auto recipe = [&](Builder& builder, const Reader& read) {
       const Law law = emit_law(builder, text, read);
       const Cell live(builder, Machine::i1);
@@ -116,8 +123,9 @@ TEST(Requirements, WildArgumentsAreRefusedOrGiveSoundResults) {
     }
     const Table results = Program(recipe).run(rows);
     for (std::size_t row = 0; row < results.rows(); ++row) {
-      // No other double lies within pi of a huge mean.
-      const bool crowded = text.shape == "VonMisesrr" && row + 1 == wild.size();
+      // No other double lies within pi of a huge mean, or inside bounds that are moved far or shrunk to nothing.
+      const bool crowded = (text.shape == "VonMisesrr" && row + 1 == wild.size()) ||
+                           (has("AffineBeta") && (row + 1 == 3 * wild.size() || row == 3 * wild.size() + 5));
       if (results(row, 0) == 0 || crowded) continue;
       EXPECT_TRUE(results(row, 1) && results(row, 2) < infinity && results(row, 3) <= 0)
           << text.written << " with number " << row / wild.size() << " = " << wild[row % wild.size()] << ": "
