@@ -7,12 +7,25 @@
 #include "analysis/queries/query.hpp"
 #include "analysis/queries/structure.hpp"
 #include "api/compile.hpp"
+#include "api/prepare.hpp"
+#include "frontend/walk.hpp"
 
 namespace mote {
 namespace {
 
 ir::LowerOptions for_analysis(const Model& model, const Data& data, const Trace& given) {
   return {.dataset = api::bind_data_if_any(model, data), .given = given, .allow_unknown_observations = true};
+}
+
+// Such a line is gone from a model that is prepared.
+bool in_transformed_data(const Model& model, const std::string& line) {
+  bool found = false;
+  for (const frontend::stan::Stage& stage : model.parsed().stages) {
+    frontend::for_each_statement(stage.file.model.body, [&](const ast::Statement& statement) {
+      found = found || std::to_string(statement.span.line()) == line;
+    });
+  }
+  return found;
 }
 
 }  // namespace
@@ -26,7 +39,9 @@ Graph graph(const Model& model, const Data& data, const Trace& given) {
 }
 
 QueryResult query(const Model& model, const Data& data, const Query& query) {
-  return analysis::answer(model.parsed().file, for_analysis(model, data, query.given), query);
+  ir::LowerOptions options = for_analysis(model, data, query.given);
+  const ast::File& file = in_transformed_data(model, query.at) ? model.parsed().file : api::prepare(model, options);
+  return analysis::answer(file, options, query);
 }
 
 std::vector<Diagnostic> api::check_before_run(const ir::Program& program) {

@@ -155,6 +155,8 @@ double bound_value(const Formula& formula, const DataDeclaration& declaration, c
 }  // namespace
 
 Endless make_endless(const ast::File& file, const Data& data) {
+  if (file.language == ast::Language::stan)
+    throw Error("a Stan program needs all its data before its first draw, so it has no online filter; use `mote run`");
   if (file.guide)
     throw Error(file.guide->name.span, "a guide draws the whole series at once; in an online filter, use `via`");
   const ast::Block& body = file.model.body;

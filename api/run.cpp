@@ -6,6 +6,7 @@
 #include "api/describe.hpp"
 #include "api/device_choice.hpp"
 #include "api/job.hpp"
+#include "api/rejections.hpp"
 #include "api/series.hpp"
 #include "api/static_methods.hpp"
 #include "api/stopwatch.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 // `options.seed` is set.
 Result run_among(const inference::Ranks& ranks, const Model& model, const Data& data, const RunOptions& options,
-                 const Outputs& outputs) {
+                 const Outputs& outputs, bool rejects) {
   api::Job job(model, data, options, outputs);
   const auto dataset = api::with_forecast(model, api::bind_data(model, data), options);
   api::require_same_inputs(ranks, model, *dataset, options, outputs);
@@ -30,7 +31,9 @@ Result run_among(const inference::Ranks& ranks, const Model& model, const Data& 
   kernels::Device device(api::device_among(ranks, options, choose), options.threads);
 
   api::Stopwatch stopwatch;
-  const auto program = api::lower(model, api::lower_options(dataset, options));
+  ir::LowerOptions lowering = api::lower_options(dataset, options);
+  lowering.rejects = rejects;
+  const auto program = api::lower(model, lowering);
   const std::vector<Diagnostic> warnings = api::check_before_run(*program);
   if (outputs.predict) ir::add_predictions(*program);
   const std::optional<api::Choice> series = api::series_method(program, options);
@@ -53,15 +56,17 @@ Result run(const Model& model, const Data& data, const RunOptions& options) { re
 Result run(const Model& model, const Data& data, const RunOptions& options, const Outputs& outputs) {
   RunOptions settled = options;
   if (!settled.seed) settled.seed = std::random_device()();
-  if (!options.mpi) return run_among({}, model, data, settled, outputs);
-  Result result;
-  const auto work = [&](const inference::Ranks& ranks) {
-    result = run_among(ranks, model, data, api::options_among(ranks, settled),
-                       ranks.leads() ? outputs : Outputs{.predict = outputs.predict});
-    api::warn_of_idleness(ranks, options, result);
-  };
-  inference::Ranks::together(work, options.stop);
-  return result;
+  return api::with_rejections(model, data, options, [&](bool rejects) {
+    if (!options.mpi) return run_among({}, model, data, settled, outputs, rejects);
+    Result result;
+    const auto work = [&](const inference::Ranks& ranks) {
+      result = run_among(ranks, model, data, api::options_among(ranks, settled),
+                         ranks.leads() ? outputs : Outputs{.predict = outputs.predict}, rejects);
+      api::warn_of_idleness(ranks, options, result);
+    };
+    inference::Ranks::together(work, options.stop);
+    return result;
+  });
 }
 
 }  // namespace mote

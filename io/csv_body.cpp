@@ -115,7 +115,8 @@ class PartReader {
                         "marks thousands, or else add a final 0",
                         cited(cell), mark_name(other));
     }
-    return fault(row.line(), fmt::format("{}[{}], in column {}, {}", column.array.name, body_.lines.size(),
+    return fault(row.line(), fmt::format("{}[{}], in column {}, {}", column.array.name,
+                                         std::ssize(body_.lines) + column.array.first_index,
                                          cited(header_.names[header_.matches[i].cell]), cause));
   }
 

@@ -126,8 +126,30 @@ bool Translator::may_weigh() const {
          in_function("_jacobian");
 }
 
+// All the terms are one slice, since a particle has no threads to share them among.
+Typed Translator::reduce_sum(const Expression& expression) {
+  const std::span parts(expression.parts);
+  const Span& span = expression.span;
+  if (parts.size() < 3 || parts[0].kind != Expression::Kind::name || !functions_.contains(normalised(parts[0].text))) {
+    throw Error(span,
+                fmt::format("`{}` takes one of this program's functions, an array and a grain size", expression.text));
+  }
+  const Typed terms = translate(parts[1]);
+  if (terms.type.arrays == 0)
+    throw Error(parts[1].span, "the terms must be an array, but this is " + terms.type.text());
+  translate_as(parts[2], int_type, "the grain size");
+  const Typed count = call("size", {terms}, span);
+  Arguments arguments{terms, {templates_.expression("1", {}, span), int_type}, count};
+  std::ranges::move(translate_all(parts.subspan(3)), std::back_inserter(arguments));
+  const Typed total = call(normalised(parts[0].text), arguments, span);
+  if (total.type != real_type) throw Error(parts[0].span, "this function must return real");
+  const ast::Expr none = templates_.expression("0.0", {}, span);
+  return {make_expression(span, ast::Conditional{count.code, total.code, none}), real_type};
+}
+
 Typed Translator::call(const Expression& expression) {
   const std::string name = normalised(expression.text);
+  if (name == "reduce_sum" || name == "reduce_sum_static") return reduce_sum(expression);
   require_known(name, expression.span);
   require_allowed(name, expression.span);
   return call(name, translate_all(expression.parts), expression.span);
@@ -163,12 +185,17 @@ std::optional<Typed> Translator::call_defined(const std::string& name, const Arg
   return Typed{make_call(span, best->name, values), best->function->result};
 }
 
-Translator::Law Translator::law(const Family& family, std::span<const Typed> arguments, const Span& span) {
+Translator::Law Translator::law(const Family& family, std::span<const Typed> arguments, const ast::Expr& y,
+                                const Span& span) {
   const std::vector<Pattern> patterns = patterns_of(family.parameters);
-  const auto bindings = match(patterns, arguments);
+  auto bindings = match(patterns, arguments);
   if (!bindings) {
     throw Error(span, fmt::format("{}; it takes ({})", mismatch(family.name, arguments, span).diagnostic().message,
                                   family.parameters));
+  }
+  if (family.code.find("(y)") != std::string_view::npos) {
+    if (!y) throw mismatch(fmt::format("{}_rng", family.name), arguments, span);
+    bindings->emplace("y", y);
   }
   Law result{templates_.expression(family.code, *bindings, span)};
   for (std::size_t i = 0; i < patterns.size(); ++i) {
@@ -192,14 +219,15 @@ Typed Translator::call_family(const Family& family, const std::string& name, con
   if (const std::string_view code = suffix_of(name)->code; !code.empty()) {
     if (arguments.empty()) throw mismatch(name, arguments, span);
     const ast::Expr y = outcome(family, arguments[0]);
-    const Law scored = law(family, std::span(arguments).subspan(1), span);
+    const Law scored = law(family, std::span(arguments).subspan(1), y, span);
     return {templates_.expression(code, {{"law", scored.code}, {"y", y}}, span), real_type};
   }
-  const Law drawn = law(family, arguments, span);
+  const Law drawn = law(family, arguments, nullptr, span);
   ast::Expr value = make_call(span, "sample", {make_string(span, templates_.address(name, span)), drawn.code});
   if (family.shift != 0) value = templates_.expression(fmt::format("y + {}", family.shift), {{"y", value}}, span);
   Type type = family.outcome == "ints" ? int_type : real_type;
   if (family.outcome == "vectors") type.base = Type::Base::vector;
+  if (family.outcome == "matrix") type.base = Type::Base::matrix;
   type.arrays = static_cast<int>(drawn.batched);
   return {value, type};
 }

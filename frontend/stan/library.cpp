@@ -56,8 +56,8 @@ bool is_used_by_library(std::string_view name) {
     }
     return false;
   };
-  return calls("sample( observe( log_ccdf( Truncated( HalfNormal( HalfCauchy(") || calls(prelude_text()) ||
-         std::ranges::any_of(overloads(), calls, &Overload::code) ||
+  return calls("sample( observe( log_ccdf( Truncated( HalfNormal( HalfCauchy( Affine( factor(") ||
+         calls(prelude_text()) || std::ranges::any_of(overloads(), calls, &Overload::code) ||
          std::ranges::any_of(families(), calls, &Family::code);
 }
 

@@ -25,15 +25,18 @@ struct Overload {
 };
 
 struct Family {
-  // Where the density is positive. A family that is `other` is never made a parameter's own distribution.
+  // Where the density is positive. Only `fills` can make a family that is `other` a parameter's own distribution.
   enum class Support : std::uint8_t { real_line, positive, unit, arguments, other };
   std::string_view name;
   std::string_view outcome;
   std::string_view parameters;
+  // It may take a size from the outcome, `y`.
   std::string_view code;
   Support support = Support::other;
   // Stan's outcome less mote's.
   int shift = 0;
+  // The declared type whose values are just its support, if it is no scalar.
+  std::string_view fills;
 };
 
 // The first overload that fits is taken.

@@ -16,6 +16,8 @@ struct Translator::Parameter {
   std::set<std::string> needs;
   ast::Expr distribution;
   Span span;
+  // Whether its offset or its multiplier depends on other parameters.
+  bool scaled = false;
   bool drawn = false;
 
   [[nodiscard]] const std::string& name() const { return declare.name.text; }
@@ -50,7 +52,13 @@ ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling
   const Declaration& declared = parameter.statement->declaration;
   const Family& family = *family_named(sampling.family);
   const Arguments arguments = translate_all(sampling.arguments);
-  const Law whole = law(family, arguments, sampling.span);
+  // Only its length is read, and the parameter has no value yet.
+  const ast::Expr sized =
+      family.fills.empty()
+          ? nullptr
+          : templates_.expression("reals__(n, fun i -> 0.0)", {{"n", parameter.declare.sizes.back()}}, sampling.span);
+  const Law whole = law(family, arguments, sized, sampling.span);
+  if (!family.fills.empty()) return whole.batched && declared.type.arrays != 1 ? nullptr : whole.code;
   if (whole.batched && declared.type.rank() != 1) return nullptr;
 
   const bool free_above = !declared.upper.present();
@@ -71,16 +79,18 @@ ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling
 void Translator::adopt_prior(const Statement& statement, std::vector<Parameter>& all) {
   const auto sampling = sampling_of(statement);
   const Family* family = sampling ? family_named(sampling->family) : nullptr;
-  if (!sampling || family == nullptr || family->support == Support::other || !sampling->truncation.empty()) return;
+  if (!sampling || family == nullptr || !sampling->truncation.empty()) return;
   const Expression& outcome = *sampling->outcome;
   const bool flattened =
       outcome.kind == Expression::Kind::call && outcome.text == "to_vector" && outcome.parts.size() == 1;
   const Expression& variable = flattened ? outcome.parts[0] : outcome;
   const auto parameter = std::ranges::find(all, variable.text, &Parameter::name);
-  if (variable.kind != Expression::Kind::name || parameter == all.end() || parameter->distribution ||
-      parameter->statement->declaration.word->structured || translate(outcome).type.rank() > 1) {
-    return;
-  }
+  if (variable.kind != Expression::Kind::name || parameter == all.end() || parameter->distribution) return;
+  const Declaration& declared = parameter->statement->declaration;
+  const bool scalars = family->support != Support::other && !declared.word->structured;
+  const bool fills = family->fills == declared.word->name && !flattened && !declared.lower.present() &&
+                     !declared.upper.present() && !parameter->scaled;
+  if ((!scalars && !fills) || !Pattern{family->outcome}.accepts(translate(outcome).type, {})) return;
 
   NameSet needs = parameter->needs;
   for (const Expression& argument : sampling->arguments) {
@@ -101,13 +111,44 @@ void Translator::adopt_prior(const Statement& statement, std::vector<Parameter>&
   adopted_.insert(&statement);
 }
 
+// What is drawn is the parameter before it is scaled, which takes the funnel out of a hierarchy as it does in Stan.
+void Translator::append_scaled_draw(const Parameter& parameter, ast::Block& into) {
+  const Declaration& declared = parameter.statement->declaration;
+  const Span& span = parameter.span;
+  const auto or_else = [&](const Expression& given, std::string_view usual) {
+    return given.present() ? bound(given, declared.type, 0, span) : templates_.expression(usual, {}, span);
+  };
+  const ast::Expr offset = or_else(declared.offset, "0.0");
+  const ast::Expr multiplier = or_else(declared.multiplier, "1.0");
+  const auto evaluate = [&](std::string_view code, const Bindings& bindings) {
+    into.push_back(
+        make_statement(span, ast::Evaluate{templates_.expression(code, bindings, parameter.statement->span)}));
+  };
+  evaluate(R"(require__(m > 0, "a multiplier must be positive, but is ", m))", {{"m", multiplier}});
+
+  ast::Declare unscaled = parameter.declare;
+  unscaled.name.text += "@unscaled";
+  const ast::Expr raw = make_name(declared.name.span, unscaled.name.text);
+  const ast::Expr law =
+      parameter.distribution
+          ? templates_.expression("Affine(law, -o / m, 1.0 / m)",
+                                  {{"law", parameter.distribution}, {"o", offset}, {"m", multiplier}}, span)
+          : make_call(span, "Flat", {parameter.low, parameter.high});
+  into.push_back(make_statement(span, ast::Draw{raw, unscaled, law}));
+  if (!parameter.distribution) evaluate("factor(log(m) + 0.0 * x)", {{"m", multiplier}, {"x", raw}});
+  into.push_back(make_statement(span, parameter.declare));
+  const ast::Expr value = templates_.expression("o + m * x", {{"o", offset}, {"m", multiplier}, {"x", raw}}, span);
+  into.push_back(make_statement(span, ast::Assign{make_name(declared.name.span, parameter.name()), value}));
+}
+
 void Translator::append_draw(std::vector<Parameter>& all, Parameter& parameter, ast::Block& into) {
   if (std::exchange(parameter.drawn, true)) return;
   for (Parameter& other : all) {
     if (parameter.needs.contains(other.name())) append_draw(all, other, into);
   }
   const Declaration& declared = parameter.statement->declaration;
-  if (declared.word->structured) {
+  if (parameter.scaled) return append_scaled_draw(parameter, into);
+  if (declared.word->structured && !parameter.distribution) {
     into.push_back(make_statement(parameter.span, parameter.declare));
     std::ranges::move(for_each_structure(declared, "draw", {}), std::back_inserter(into));
     return;
@@ -136,6 +177,11 @@ ast::Block Translator::parameters() {
                    .span = statement.span});
     add_variables(declared.lower, all.back().needs);
     add_variables(declared.upper, all.back().needs);
+    NameSet scaling;
+    add_variables(declared.offset, scaling);
+    add_variables(declared.multiplier, scaling);
+    all.back().scaled = !all_declared_by(scaling, Section::transformed_data);
+    if (all.back().scaled) all.back().needs = scaling;
     introduce(declared.name, declared.type, false);
   }
   for (const Statement& statement : program_[Section::model]) adopt_prior(statement, all);

@@ -93,7 +93,12 @@ class Parser {
         tokens_.fail_expected("`lower`, `upper`, `offset` or `multiplier`");
       }
       Expression& bound = key == "lower" ? declared.lower : declared.upper;
-      Expression& value = key == "lower" || key == "upper" ? bound : declared.scaling.emplace_back();
+      Expression& scaling = key == "offset" ? declared.offset : declared.multiplier;
+      const bool bounds = key == "lower" || key == "upper";
+      if (bounds ? declared.offset.present() || declared.multiplier.present()
+                 : declared.lower.present() || declared.upper.present())
+        tokens_.fail("bounds do not go with `offset` or `multiplier`");
+      Expression& value = bounds ? bound : scaling;
       if (value.present()) tokens_.fail(fmt::format("`{}` is given twice", key));
       tokens_.advance();
       tokens_.expect("=");

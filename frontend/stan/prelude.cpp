@@ -29,6 +29,32 @@ def by_columns(x) return reals__(len(x) * width(x), column_major(x))
 def either(a, b) return fun i -> if i <= len(a) then a[i] else b[i - len(a)]
 def joined(a, b) return reals__(len(a) + len(b), either(a, b))
 
+def one_hot(n, k)
+  require__(1 <= k <= n, "the place of the 1 must be from 1 to ", n, ", but is ", k)
+  return integers__(n, fun i -> i == k)
+
+def spaced_integers(n, a, b)
+  require__(a <= b, "the upper end must be at least ", a, ", but is ", b)
+  if n == 1 then return integers__(n, fun i -> b)
+  if b - a + 1 >= n then return integers__(n, fun i -> a + (i - 1) * ((b - a) // max(n - 1, 1)))
+  return integers__(n, fun i -> a + (i - 1) // ((n + b - a) // (b - a + 1)))
+
+# Ties keep their order.
+def order_of(x)
+  order: int[len(x)]
+  for i in range(1, len(x) + 1) do
+    place = 1
+    for j in range(1, len(x) + 1) do place = place + (x[j] < x[i] or (x[j] == x[i] and j < i))
+    order[place] = i
+  return order
+
+def quantile_of(sorted, p)
+  require__(0 <= p <= 1, "the probability of a quantile must lie in [0, 1], but is ", p)
+  place = 1.0 + p * (len(sorted) - 1)
+  return sorted[floor(place)] + place % 1.0 * (sorted[ceil(place)] - sorted[floor(place)])
+
+def quantiles_of(sorted, p) return reals__(len(p), fun i -> quantile_of(sorted, p[i]))
+
 def from_columns(x, m, n)
   agree(len(x), m * n)
   return reals__(m, n, fun (i, j) -> x[i + (j - 1) * m])
@@ -48,9 +74,9 @@ def scale_rows(d, x)
   agree(len(d), len(x))
   return reals__(len(x), width(x), fun (i, j) -> d[i] * x[i, j])
 
-def less_row(x, row)
+def plus_row(x, row)
   agree(width(x), len(row))
-  return reals__(len(x), len(row), fun (i, j) -> x[i, j] - row[j])
+  return reals__(len(x), len(row), fun (i, j) -> x[i, j] + row[j])
 
 def solve_lower(a, b)
   agree(len(a), width(a))
@@ -94,47 +120,99 @@ def eliminate(matrix)
     if pivot == 0 then a = identity(len(a))
   return (inverse, pivots)
 
+def check_kernel(sigma, length)
+  require__(sigma > 0, "the magnitude of a covariance function must be positive, but is ", sigma)
+  require__(length > 0, "the length scale of a covariance function must be positive, but is ", length)
+
 def squared_exponential(x, y, sigma, length)
-  require__(sigma > 0, "the magnitude of gp_exp_quad_cov must be positive, but is ", sigma)
-  require__(length > 0, "the length scale of gp_exp_quad_cov must be positive, but is ", length)
+  check_kernel(sigma, length)
   rate = -0.5 / length ^ 2
   return reals__(len(x), len(y), fun (i, j) -> sigma ^ 2 * exp(rate * total__((x[i] - y[j]) ^ 2)))
 
-def factored_normal(residuals, factor)
-  total = -len(residuals) * log_diagonal(factor)
-  for i in range(1, len(residuals) + 1) do
-    total = total + sum(log_density(Normal(0.0, 1.0), solve_lower(factor, residuals[i])))
-  return total
+def per_length(x, lengths)
+  agree(width(x), len(lengths))
+  require__(lengths > 0, "a length scale must be positive, but is ", lengths)
+  return reals__(len(x), len(lengths), fun (i, j) -> x[i, j] / lengths[j])
 
-# Lewandowski, Kurowicka and Joe (2009). With `of_factor` 1, it is the density of the Cholesky factor.
-def lkj(factor, eta, of_factor)
-  require__(eta > 0, "the shape of an LKJ distribution must be positive, but is ", eta)
-  n = len(factor)
+def distances(x, y) return reals__(len(x), len(y), fun (i, j) -> sqrt(total__((x[i] - y[j]) ^ 2)))
+
+# Its smoothness is order + 1/2.
+def matern(x, y, sigma, length, order)
+  check_kernel(sigma, length)
+  r = distances(x, y) * (sqrt(2.0 * order + 1.0) / length)
+  return sigma ^ 2 * (1.0 + min(order, 1) * r + (order == 2) / 3 * r ^ 2) * exp(-r)
+
+def periodic(x, y, sigma, length, period)
+  check_kernel(sigma, length)
+  require__(period > 0, "a period must be positive, but is ", period)
+  return sigma ^ 2 * exp(-2.0 * (sin(distances(x, y) * (pi / period)) / length) ^ 2)
+
+# Gram and Schmidt's method, twice over, which keeps the columns orthogonal to the last digit.
+def orthogonalise(x)
+  require__(len(x) >= width(x), "mote covers QR only with as many rows as columns, or more")
+  q = transpose(x)
+  r: real[width(x), width(x)]
+  for j in range(1, width(x) + 1) do
+    for turn in range(2) do
+      for k in range(1, j) do
+        share = dot(q[k], q[j])
+        r[k, j] = r[k, j] + share
+        q[j] = q[j] - share * q[k]
+    r[j, j] = sqrt(sum(q[j] ^ 2))
+    require__(r[j, j] > 0, "mote covers QR only with independent columns")
+    q[j] = q[j] / r[j, j]
+  return (transpose(q), r)
+
+# Jacobi's cyclic method. It converges quadratically, in a number of sweeps that grows as the log of the size.
+def diagonalise(x)
+  n = len(x)
+  agree(n, width(x))
+  require__(abs(x - transpose(x)) <= 1e-8 * (1.0 + abs(x)), "this matrix must be symmetric")
+  a = x
+  v = identity(n)
+  for sweep in range(min(2 * n, 14)) do
+    for p in range(1, n) do
+      for q in range(p + 1, n + 1) do
+        gap = a[q, q] - a[p, p]
+        twice = 2.0 * a[p, q]
+        t = (if gap < 0 then -twice else twice) / max(abs(gap) + sqrt(gap ^ 2 + twice ^ 2 + 1e-300), 1e-30)
+        c = 1.0 / sqrt(1.0 + t ^ 2)
+        s = t * c
+        for k in range(1, n + 1) do (a[k, p], a[k, q]) = (c * a[k, p] - s * a[k, q], s * a[k, p] + c * a[k, q])
+        for k in range(1, n + 1) do
+          (a[p, k], a[q, k]) = (c * a[p, k] - s * a[q, k], s * a[p, k] + c * a[q, k])
+          (v[k, p], v[k, q]) = (c * v[k, p] - s * v[k, q], s * v[k, p] + c * v[k, q])
+  order = order_of(diagonal_of(a))
+  return (diagonal_of(a)[order], v[:, order])
+
+def repeated_product(x, n)
+  agree(len(x), width(x))
+  require__(n >= 0, "the power of a matrix must not be negative, but is ", n)
+  result = identity(len(x))
+  for k in range(n) do result = result @ x
+  return result
+
+def sparse_product(m, n, values, columns, starts, b)
+  agree(n, len(b))
+  agree(m + 1, len(starts))
+  agree(len(values), len(columns))
+  result: real[m]
+  for i in range(1, m + 1) do
+    total = 0.0
+    for k in range(starts[i], starts[i + 1]) do total = total + values[k] * b[columns[k]]
+    result[i] = total
+  return result
+
+def forward_sum(log_omega, transitions, initial)
+  check_simplex(initial, 0, 0, require__, "the initial distribution")
+  for i in range(1, len(transitions) + 1) do check_simplex(transitions[i], 0, 0, require__, "a row of transitions")
   total = 0.0
-  for k in range(1, n) do
-    normaliser = k / 2 * log(pi) + lgamma(eta + (n - 1 - k) / 2) - lgamma(eta + (n - 1) / 2)
-    total = total + (2.0 * eta - 2.0 + of_factor * (n - 1 - k)) * log(factor[k + 1, k + 1]) - normaliser
-  return total
-
-# The terms that both Wishart densities have, whose exponent is minus half the trace of inverse(b b') a a'.
-def wishart_terms(a, b, nu)
-  n = len(a)
-  require__(nu > n - 1, "the degrees of freedom must be above ", n - 1, ", but are ", nu)
-  log_gamma = n * (n - 1) / 4 * log(pi) + sum(reals__(n, fun k -> lgamma((nu + 1 - k) / 2)))
-  return nu * (log_diagonal(a) - log_diagonal(b) - n / 2 * log(2.0)) - sum(solve_lower_all(b, a) ^ 2) / 2.0 - log_gamma
-
-def wishart(w, nu, s) return wishart_terms(w, s, nu) - (len(w) + 1) * log_diagonal(w)
-def inverse_wishart(w, nu, s) return wishart_terms(s, w, nu) - (len(w) + 1) * log_diagonal(w)
-
-def ordered_logistic(y, eta, cuts)
-  agree(len(y), len(eta))
-  check_ordered(cuts, len(cuts), len(cuts), require__, "the vector of cut points")
-  total = 0.0
-  for i in range(1, len(y) + 1) do
-    k = y[i]
-    if k != 1 then total = total - softplus(cuts[k - 1] - eta[i])
-    if k != len(cuts) + 1 then total = total - softplus(eta[i] - cuts[k])
-    if 1 < k <= len(cuts) then total = total + log(-expm1(cuts[k - 1] - cuts[k]))
+  state = initial
+  for t in range(1, width(log_omega) + 1) do
+    top = max(log_omega[:, t])
+    joint = state * exp(log_omega[:, t] - top)
+    total = total + top + log(sum(joint))
+    state = (joint / sum(joint)) @ transitions
   return total
 
 def draw_simplex(x, m, n)

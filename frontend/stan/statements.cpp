@@ -68,7 +68,8 @@ void Translator::append(const Statement& statement, ast::Block& into) {
 ast::Declare Translator::declare(const Declaration& declaration) {
   ast::Declare result{declaration.name, declaration.type.element()};
   for (const Expression& size : declaration.sizes) result.sizes.push_back(translate_as(size, int_type, "a size"));
-  for (const Expression& scale : declaration.scaling) translate(scale);
+  for (const Expression* scaling : {&declaration.offset, &declaration.multiplier})
+    bound(*scaling, declaration.type, 0, {});
   return result;
 }
 
@@ -201,7 +202,8 @@ void Translator::append_message(const Statement& statement, ast::Block& into) {
   }
   const bool rejects = statement.text == "reject" && may_weigh();
   if (statement.text == "reject" && (rejects || function_ != nullptr)) file_.has_evidence = false;
-  into.push_back(effect(span, rejects ? assume : require, arguments));
+  const Enforcement stops = statement.text == "reject" ? require : "fatal__";
+  into.push_back(effect(span, rejects ? assume : stops, arguments));
 }
 
 void Translator::append_weight(const Statement& statement, ast::Block& into) {
@@ -251,8 +253,8 @@ void Translator::append_sampling(const Sampling& sampling, const Span& span, ast
     return;
   }
 
-  Law scored = law(*family, translate_all(sampling.arguments), sampling.span);
   const ast::Expr y = outcome(*family, value);
+  Law scored = law(*family, translate_all(sampling.arguments), y, sampling.span);
   if (const auto ends = sampling.truncation; !ends.empty()) {
     if (family->shift != 0) throw Error(span, fmt::format("`{}` cannot be truncated", family->name));
     const Type type = family->outcome == "ints" ? int_type : real_type;

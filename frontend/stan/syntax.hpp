@@ -43,8 +43,8 @@ struct Declaration {
   std::vector<Expression> sizes;
   Expression lower;
   Expression upper;
-  // The offset and the multiplier, which leave the posterior as it is.
-  std::vector<Expression> scaling;
+  Expression offset;
+  Expression multiplier;
   Expression value;
 };
 

@@ -135,11 +135,13 @@ Translation Translator::run() {
   extend(body, top_level(Section::transformed_parameters, assume));
   section_ = Section::model;
   extend(body, block(program_[section_]));
+  const Span& nowhere = file_.model.name.span;
+  body.push_back(make_statement(nowhere, ast::Evaluate{make_call(nowhere, "generate__", {})}));
   report(Section::parameters, body);
   report(Section::transformed_parameters, body);
   extend(body, top_level(Section::generated_quantities, require));
   report(Section::generated_quantities, body);
-  body.push_back(make_statement(file_.model.name.span, ast::Return{}));
+  body.push_back(make_statement(nowhere, ast::Return{}));
 
   std::ranges::copy(templates_.functions(), std::back_inserter(file_.functions));
   Translation result{.stages = split_into_stages(preparation, file_)};

@@ -92,6 +92,7 @@ class Translator {
   // Calls
   Typed call(const Expression& expression);
   Typed call(const std::string& name, const Arguments& arguments, const Span& span);
+  Typed reduce_sum(const Expression& expression);
   [[nodiscard]] bool is_function(const std::string& name) const;
   [[nodiscard]] bool may_weigh() const;
   void require_known(const std::string& name, const Span& span) const;
@@ -99,7 +100,8 @@ class Translator {
   [[nodiscard]] std::optional<Typed> call_defined(const std::string& name, const Arguments& arguments,
                                                   const Span& span) const;
   Typed call_family(const Family& family, const std::string& name, const Arguments& arguments, const Span& span);
-  Law law(const Family& family, std::span<const Typed> arguments, const Span& span);
+  // `y` is null for a draw.
+  Law law(const Family& family, std::span<const Typed> arguments, const ast::Expr& y, const Span& span);
   ast::Expr outcome(const Family& family, const Typed& value);
   // Null if the name is no family's, or if the program defines a density of that name.
   [[nodiscard]] const Family* family_named(const std::string& name) const;
@@ -134,6 +136,7 @@ class Translator {
   void adopt_prior(const Statement& statement, std::vector<Parameter>& all);
   [[nodiscard]] bool all_declared_by(const std::set<std::string>& names, Section last) const;
   ast::Expr prior(const Parameter& parameter, const Sampling& sampling, bool fixed);
+  void append_scaled_draw(const Parameter& parameter, ast::Block& into);
   void append_draw(std::vector<Parameter>& all, Parameter& parameter, ast::Block& into);
 
   const Program& program_;

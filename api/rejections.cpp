@@ -1,0 +1,42 @@
+#include "api/rejections.hpp"
+
+#include <algorithm>
+
+namespace mote::api {
+namespace {
+
+bool stops_at_condition(const ir::Program& program, const Error& error) {
+  const Span& span = error.diagnostic().span;
+  return std::ranges::any_of(program.sites, [&](const ir::Site& site) {
+    const Span& own = site.position.span;
+    return site.operation == ir::Operation::condition && own.source == span.source && own.begin == span.begin &&
+           own.end == span.end;
+  });
+}
+
+}  // namespace
+
+Result with_rejections(const Model& model, const Data& data, const RunOptions& options,
+                       const std::function<Result(bool rejects)>& run) {
+  try {
+    return run(false);
+  } catch (const Error& fault) {
+    if (model.parsed().file.language != ast::Language::stan || !fault.diagnostic().span.source) throw;
+    ir::LowerOptions lowering = lower_options(bind_data(model, data), options);
+    lowering.rejects = true;
+    const auto rejecting = lower(model, lowering);
+    if (!stops_at_condition(*rejecting, fault)) throw;
+    try {
+      Result result = run(true);
+      Diagnostic& warning = result.warnings.emplace_back(fault.diagnostic());
+      warning.severity = Severity::warning;
+      warning.message.insert(0, "some points were rejected, as in Stan: ");
+      return result;
+    } catch (const Error& later) {
+      if (!stops_at_condition(*rejecting, later)) throw;
+    }
+    throw;
+  }
+}
+
+}  // namespace mote::api
