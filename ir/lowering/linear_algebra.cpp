@@ -17,6 +17,8 @@ namespace {
 // A step of an inner product is one instruction, and a loop around it would take longer than that.
 constexpr std::int64_t unrolled_products = 32;
 constexpr int plain_product_cost = 3;
+// Each step waits for the one before, so a longer product is taken as two that run side by side.
+constexpr std::int64_t shortest_split_product = 8;
 
 void require_array(const Term& term, const Span& span, std::optional<std::size_t> rank = std::nullopt) {
   require_numeric(term, span);
@@ -59,8 +61,10 @@ Value inner_product(Context& context, const Extent& extent, Type type, int cost,
   const std::int64_t length = extent.size.constant().value_or(unrolled_products + 1);
   if (type != Type::real || length > unrolled_products || cost > plain_product_cost)
     return update(context, total, {extent}, step, cost);
-  for (std::int64_t k = 0; k < length; ++k) total = step(total, {context.builder.integer(k)});
-  return total;
+  const std::int64_t chains = length < shortest_split_product ? 1 : 2;
+  std::array totals{total, total};
+  for (std::int64_t k = 0; k < length; ++k) totals[k % chains] = step(totals[k % chains], {context.builder.integer(k)});
+  return chains == 1 ? totals[0] : Real(totals[0]) + Real(totals[1]);
 }
 
 // exp(x - shift) for each element, with the shift that keeps the largest at 1.
