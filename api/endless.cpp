@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mote/filter.hpp>
 
+#include "api/series_loop.hpp"
 #include "frontend/walk.hpp"
 #include "io/bind.hpp"
 #include "io/sizes.hpp"
@@ -17,37 +18,10 @@ namespace {
 constexpr std::int64_t endless_rows = std::int64_t{1} << 40;
 constexpr std::int64_t widest_row = std::int64_t{1} << 20;
 
-// The size that a loop runs up to, as in `range(T)` or `range(len(y))`; or nothing.
-std::string length_of(const ast::File& file, const ast::Statement& statement) {
-  const auto* loop = std::get_if<ast::For>(&statement.node);
-  if (loop == nullptr) return "";
-  const auto* measured = frontend::call_of(*loop->high, "len");
-  const auto* name = std::get_if<ast::Name>(
-      &(measured != nullptr && measured->size() == 1 ? measured->front().value : loop->high)->node);
-  for (const DataDeclaration& declaration : file.data) {
-    if (name == nullptr || declaration.sizes.empty() || declaration.implicit) continue;
-    const std::string& length = declaration.sizes[0].name;
-    if (!length.empty() && name->text == (measured != nullptr ? declaration.name : length)) return length;
-  }
-  return "";
-}
-
-bool is_streamed(const DataDeclaration& declaration, const std::string& length) {
-  return !declaration.implicit && !declaration.sizes.empty() && declaration.sizes[0].name == length;
-}
-
 // Only the loop's own bound may ask how long the series is.
 void require_length_unused(const ast::File& file, const ast::For& loop, const std::string& length) {
-  const auto is_length = [&](const ast::Expression& expression) {
-    const auto* measured = frontend::call_of(expression, "len");
-    const auto* name = std::get_if<ast::Name>(
-        &(measured != nullptr && !measured->empty() ? *measured->front().value : expression).node);
-    if (name == nullptr || measured == nullptr) return name != nullptr && name->text == length;
-    const auto array = std::ranges::find(file.data, name->text, &DataDeclaration::name);
-    return array != file.data.end() && is_streamed(*array, length);
-  };
   const auto check = [&](const ast::Expr& inner) {
-    if (inner != loop.high && is_length(*inner))
+    if (inner != loop.high && is_length(file, *inner, length))
       throw Error(inner->span,
                   "an online filter does not know the length of the series, so only the loop's bound may use it");
   };
@@ -110,7 +84,7 @@ std::int64_t first_row_of(const ast::For& loop) {
 Dataset bind_without_rows(std::vector<DataDeclaration> declarations, const std::string& length, const Data& data) {
   for (DataDeclaration& declaration : declarations) {
     if (declaration.name == length) declaration.default_value.reset();
-    if (!is_streamed(declaration, length)) continue;
+    if (!has_length(declaration, length)) continue;
     declaration.default_value = {.kind = DataLiteral::Kind::list, .span = declaration.span};
     if (declaration.kind == DataDeclaration::Kind::category)
       throw Error(declaration.span,
@@ -159,13 +133,12 @@ Endless make_endless(const ast::File& file, const Data& data) {
     throw Error("a Stan program needs all its data before its first draw, so it has no online filter; use `mote run`");
   if (file.guide)
     throw Error(file.guide->name.span, "a guide draws the whole series at once; in an online filter, use `via`");
-  const ast::Block& body = file.model.body;
-  const auto outer = std::ranges::find_if(body, [&](const auto& one) { return !length_of(file, *one).empty(); });
-  if (outer == body.end())
+  const std::optional<SeriesLoop> series = series_loop(file);
+  if (!series)
     throw Error("an online filter needs a loop such as `for t in range(T)`, where T is the length of the data");
-  const std::string length = length_of(file, **outer);
-  const auto& loop = std::get<ast::For>((*outer)->node);
-  Endless endless{.file = ending_with_loop(file, outer - body.begin()), .first_row = first_row_of(loop)};
+  const std::string& length = series->length;
+  const ast::For& loop = *series->loop;
+  Endless endless{.file = ending_with_loop(file, series->position), .first_row = first_row_of(loop)};
   require_length_unused(endless.file, loop, length);
 
   Dataset dataset = bind_without_rows(file.data, length, data);
@@ -173,7 +146,7 @@ Endless make_endless(const ast::File& file, const Data& data) {
   for (DataArray& array : dataset.arrays) {
     if (array.name == length) array.integers.at(0) = endless_rows;
     const auto declaration = std::ranges::find(file.data, array.name, &DataDeclaration::name);
-    if (!is_streamed(*declaration, length)) continue;
+    if (!has_length(*declaration, length)) continue;
     Stream& stream = endless.streams.emplace_back(open_stream(*declaration, array, dataset));
     stream.declaration = static_cast<int>(declaration - file.data.begin());
     if (!declaration->bounds) continue;

@@ -23,6 +23,8 @@ RunOptions settled(RunOptions options) {
   if (options.method != Method::automatic && options.method != Method::filter)
     throw Error("only the method `filter` takes its data one row at a time");
   if (options.mpi) throw Error("an online filter runs in one process, and cannot be shared among ranks");
+  if (!options.checkpoint.empty() || !options.resume.empty())
+    throw Error("an online filter has no checkpoint; to go on later with more rows, run on a file with --checkpoint");
   if (options.forecast != 0) throw Error("an online filter forecasts when it is given rows of missing values");
   if (options.particles == 0) options.particles = Filter::default_particles;
   if (!options.seed) options.seed = std::random_device()();

@@ -22,17 +22,18 @@ void try_path(const std::optional<fs::path>& path, std::string_view what, std::s
   const io::AtomicFile trial(*path);
 }
 
-void require_apart(const Data& data, const Outputs& outputs) {
-  const auto resolved = [](const fs::path& path) {
-    std::error_code unknown;
-    return fs::weakly_canonical(fs::absolute(path, unknown), unknown);
-  };
+void require_apart(const Data& data, const RunOptions& options, const Outputs& outputs) {
+  using io::resolved;
   std::map<fs::path, std::string_view> uses;
-  for (const auto& path : {outputs.draws, outputs.weighted}) {
+  for (const std::string& path : {options.checkpoint, options.resume}) {
+    if (!path.empty()) uses.emplace(resolved(path), "is also the checkpoint");
+  }
+  for (const auto& path : {outputs.draws, outputs.weighted, outputs.report}) {
     if (!path) continue;
     for (const Data::File& file : data.files()) uses.emplace(resolved(file.name), "holds the data");
     if (const auto [use, added] = uses.emplace(resolved(*path), "is also to hold the draws"); !added)
       throw Error(fmt::format("cannot write `{}`: it {}", path->string(), use->second));
+    if (!options.resume.empty()) io::AtomicFile(*path).remove_older_drafts();
   }
 }
 
@@ -43,7 +44,7 @@ Job::Job(const Model& model, const Data& data, const RunOptions& options, const 
   if (outputs.draws) check_draws_path(*outputs.draws);
   try_path(outputs.weighted, "a file of weighted particles", ".csv");
   try_path(outputs.report, "a report", ".html");
-  require_apart(data, outputs);
+  require_apart(data, options, outputs);
 }
 
 inference::Census Job::census() {

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "api/check.hpp"
+#include "api/checkpoint.hpp"
 #include "api/cluster.hpp"
 #include "api/compile.hpp"
 #include "api/describe.hpp"
@@ -20,13 +21,18 @@ namespace {
 
 // `options.seed` is set.
 Result run_among(const inference::Ranks& ranks, const Model& model, const Data& data, const RunOptions& options,
-                 const Outputs& outputs, bool rejects) {
+                 const Outputs& outputs, bool rejects, api::Checkpoint& checkpoint) {
   api::Job job(model, data, options, outputs);
-  const auto dataset = api::with_forecast(model, api::bind_data(model, data), options);
+  const auto observed = api::bind_data(model, data);
+  const auto dataset = api::with_forecast(model, observed, options);
+  // The seed comes from the checkpoint of rank 0, so no other may exist before that one.
+  if (ranks.leads()) checkpoint.begin(model, *observed, options, outputs, ranks.size());
   api::require_same_inputs(ranks, model, *dataset, options, outputs);
+  if (!ranks.leads()) checkpoint.begin(model, *observed, options, outputs, ranks.size());
   const auto trial = [&](const RunOptions& smaller) { return run(model, data, smaller, {.predict = outputs.predict}); };
   const auto choose = [&](const RunOptions& share) {
-    return api::choose_device(share, kernels::cuda_driver_present, trial);
+    const std::optional<DeviceKind> earlier = checkpoint.device();
+    return earlier ? *earlier : api::choose_device(share, kernels::cuda_driver_present, trial);
   };
   kernels::Device device(api::device_among(ranks, options, choose), options.threads);
 
@@ -39,12 +45,17 @@ Result run_among(const inference::Ranks& ranks, const Model& model, const Data& 
   const std::optional<api::Choice> series = api::series_method(program, options);
   const double prepare = model.parsed().seconds + stopwatch.lap();
   const inference::Census census = job.census();
-  const auto island = [&](const RunOptions& own) { return api::run_series(program, device, *series, own, census); };
-  Result result =
-      series ? run_islands(ranks, options, census, island) : api::run_static(program, device, options, census, ranks);
+  const inference::Journal journal =
+      checkpoint.journal(device.kind(), series && series->method != Method::pmmh, rejects);
+  const auto island = [&](const RunOptions& own) {
+    return api::run_series(program, device, *series, own, census, journal);
+  };
+  Result result = series ? run_islands(ranks, options, census, island)
+                         : api::run_static(program, device, options, census, ranks, journal);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   result.seconds.compile += prepare;
   api::describe_inputs(result, *program, *model.parsed().file.source);
+  checkpoint.finish(result);
   job.finish(result);
   return result;
 }
@@ -54,14 +65,24 @@ Result run_among(const inference::Ranks& ranks, const Model& model, const Data& 
 Result run(const Model& model, const Data& data, const RunOptions& options) { return run(model, data, options, {}); }
 
 Result run(const Model& model, const Data& data, const RunOptions& options, const Outputs& outputs) {
-  RunOptions settled = options;
-  if (!settled.seed) settled.seed = std::random_device()();
+  const std::uint64_t spare_seed = options.seed ? 0 : std::random_device()();
   return api::with_rejections(model, data, options, [&](bool rejects) {
-    if (!options.mpi) return run_among({}, model, data, settled, outputs, rejects);
+    const auto attempt = [&](const inference::Ranks& ranks) {
+      RunOptions settled = options;
+      api::Checkpoint checkpoint(settled, ranks.rank());
+      settled.seed = options.seed.value_or(checkpoint.seed().value_or(spare_seed));
+      if (options.mpi) settled = api::options_among(ranks, std::move(settled));
+      try {
+        return run_among(ranks, model, data, settled, ranks.leads() ? outputs : Outputs{.predict = outputs.predict},
+                         rejects, checkpoint);
+      } catch (const Error& error) {
+        throw checkpoint.abandon(error);
+      }
+    };
+    if (!options.mpi) return attempt({});
     Result result;
     const auto work = [&](const inference::Ranks& ranks) {
-      result = run_among(ranks, model, data, api::options_among(ranks, settled),
-                         ranks.leads() ? outputs : Outputs{.predict = outputs.predict}, rejects);
+      result = attempt(ranks);
       api::warn_of_idleness(ranks, options, result);
     };
     inference::Ranks::together(work, options.stop);

@@ -7,6 +7,7 @@
 #include "api/compile.hpp"
 #include "api/stopwatch.hpp"
 #include "inference/filter.hpp"
+#include "inference/journal/series.hpp"
 #include "inference/nested/pmmh.hpp"
 #include "inference/nested/smc2.hpp"
 
@@ -79,7 +80,7 @@ std::optional<Choice> series_method(const std::shared_ptr<const ir::Program>& pr
 }
 
 Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const Choice& choice,
-                  const RunOptions& options, const inference::Census& census) {
+                  const RunOptions& options, const inference::Census& census, const inference::Journal& whole) {
   ir::require_proper(*program, "a particle filter");
   if (census && choice.method != Method::filter) {
     throw Error("smc2 and pmmh have no weighted particles to write; --output writes their equally weighted draws");
@@ -91,9 +92,10 @@ Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::De
   const double first = stopwatch.lap();
   const double loaded = stepper.seconds();
   inference::probe_for_endless_loops(stepper, settled);
+  const inference::Journal journal = whole.with(inference::witness_of(stepper, settled));
   const auto nested = choice.method == Method::smc2 ? inference::smc2 : inference::pmmh;
-  Result result =
-      choice.method == Method::filter ? inference::filter(stepper, settled, census) : nested(stepper, settled);
+  Result result = choice.method == Method::filter ? inference::filter(stepper, settled, census, journal)
+                                                  : nested(stepper, settled, journal);
   const double later = stepper.seconds() - loaded;
   result.reason = choice.reason;
   result.seconds = {first + later, stopwatch.lap() - later};

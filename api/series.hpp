@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "inference/census.hpp"
+#include "inference/journal/journal.hpp"
 #include "ir/program.hpp"
 #include "kernels/stepper.hpp"
 
@@ -25,7 +26,7 @@ inline kernels::Variant variant_for(Method method) {
 
 // `options.seed` is set. The result's `seconds` count from this call.
 Result run_series(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const Choice& choice,
-                  const RunOptions& options, const inference::Census& census);
+                  const RunOptions& options, const inference::Census& census, const inference::Journal& whole);
 
 // The data with `options.forecast` more rows of missing values, in every array as long as the observed series.
 std::shared_ptr<const Dataset> with_forecast(const Model& model, std::shared_ptr<const Dataset> dataset,

@@ -33,8 +33,8 @@ bool only_conditions(const Result& result) {
 class StaticRun {
  public:
   StaticRun(std::shared_ptr<const ir::Program> program, kernels::Device& device, const inference::Census& census,
-            const inference::Ranks& ranks)
-      : program_(std::move(program)), device_(device), census_(census), ranks_(ranks) {}
+            const inference::Ranks& ranks, const inference::Journal& journal)
+      : program_(std::move(program)), device_(device), census_(census), ranks_(ranks), journal_(journal) {}
 
   Result run(const RunOptions& options) {
     Result result = choose(options);
@@ -87,7 +87,7 @@ class StaticRun {
                     inference::Inquiry inquiry = inference::Inquiry::full) {
     ir::require_proper(*program_, "importance sampling");
     compile(simulation_);
-    Result result = inference::importance(*simulation_, device_, options, inquiry, ranks_);
+    Result result = inference::importance(*simulation_, device_, options, inquiry, ranks_, journal_);
     result.reason = std::move(reason);
     return result;
   }
@@ -96,7 +96,7 @@ class StaticRun {
     std::optional<kernels::Mover> mover;
     compile(mover);
     Result result = run_islands(ranks_, options, census_, [&](const RunOptions& own) {
-      return inference::temper(*mover, device_, own, census_);
+      return inference::temper(*mover, device_, own, census_, journal_);
     });
     if (!reason.empty()) result.reason = fmt::format("{}; {}", reason, result.reason);
     return result;
@@ -106,6 +106,7 @@ class StaticRun {
   kernels::Device& device_;
   const inference::Census& census_;
   const inference::Ranks& ranks_;
+  const inference::Journal& journal_;
   std::optional<kernels::Simulation> simulation_;
   Stopwatch stopwatch_;
   Result::Seconds seconds_;
@@ -114,8 +115,8 @@ class StaticRun {
 }  // namespace
 
 Result run_static(const std::shared_ptr<const ir::Program>& program, kernels::Device& device, const RunOptions& options,
-                  const inference::Census& census, const inference::Ranks& ranks) {
-  return StaticRun(program, device, census, ranks).run(options);
+                  const inference::Census& census, const inference::Ranks& ranks, const inference::Journal& journal) {
+  return StaticRun(program, device, census, ranks, journal).run(options);
 }
 
 }  // namespace mote::api

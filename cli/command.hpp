@@ -9,7 +9,14 @@
 
 namespace mote::cli {
 
-enum class Status : std::uint8_t { done = 0, error = 1, findings = 2, unreliable = 3, interrupted = 130 };
+enum class Status : std::uint8_t {
+  done = 0,
+  error = 1,
+  findings = 2,
+  unreliable = 3,
+  interrupted = 130,
+  terminated = 143
+};
 
 struct Option {
   // Such as "-n,--particles". Without a dash it names an operand, which is required.

@@ -10,7 +10,7 @@ namespace mote::cli {
 namespace {
 
 Outcome failure(std::string message) {
-  return {.warnings = {std::move(message)}, .status = Terminal::interrupted() ? Status::interrupted : Status::error};
+  return {.warnings = {std::move(message)}, .status = Terminal::failure_status()};
 }
 
 Outcome outcome_of(std::vector<std::string> arguments) {

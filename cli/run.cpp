@@ -50,7 +50,7 @@ Outcome perform_among_ranks(const RunSettings& settings) {
                   : Outcome{.status = result.reliable ? Status::done : Status::unreliable};
   } catch (const Error&) {
     if (speaks) throw;
-    return {.status = Terminal::interrupted() ? Status::interrupted : Status::error};
+    return {.status = Terminal::failure_status()};
   }
 }
 
@@ -113,6 +113,13 @@ Command run_command() {
           file_option("--report", settings->outputs.report, "Write one .html page of plots and diagnostics"),
           flag_option("--predict", settings->outputs.predict,
                       "Add replicated data and pointwise log likelihoods to the draws"),
+          text_option("--checkpoint", "FILE", options.checkpoint,
+                      "Save the run here: now and then, on SIGTERM or Ctrl-C, and at its end"),
+          text_option("--resume", "FILE", options.resume,
+                      "Go on from this checkpoint, perhaps with rows added to the series"),
+          {"--checkpoint-every", "SECONDS",
+           "The time between saves (default: up to a minute, or longer if saving is slow)",
+           [&options](const std::string& text) { options.checkpoint_every = parse_number(text); }},
           flag_option("--stream", settings->stream, "Filter rows from standard input, one line of JSON for each"),
           flag_option("--mpi", options.mpi, "Share the run among the ranks of mpirun"),
           json_option(settings->json),

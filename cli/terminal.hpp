@@ -1,14 +1,16 @@
-// What a person at a terminal has of a run while it goes on: a line of progress, and Ctrl-C.
+// What a person at a terminal has of a run while it goes on: a line of progress, notes, and Ctrl-C.
 #pragma once
 
 #include <chrono>
 #include <csignal>
 #include <mote/options.hpp>
 
+#include "cli/command.hpp"
+
 namespace mote::cli {
 
-// While it lives, a first Ctrl-C stops the run with an Error, and a second ends the process. If standard error is a
-// terminal, it shows the run's progress there, and clears the line again.
+// While it lives, a first Ctrl-C stops the run with an Error, and a second ends the process. SIGTERM stops a run that
+// has a checkpoint. If standard error is a terminal, it shows the run's progress there, and clears the line again.
 class Terminal {
  public:
   explicit Terminal(RunOptions& options);
@@ -16,12 +18,14 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
 
-  [[nodiscard]] static bool interrupted();
+  // For a command that has failed: the status that tells of a signal, if one stopped it.
+  [[nodiscard]] static Status failure_status();
 
  private:
   void show(const Progress& progress);
 
-  struct sigaction earlier_{};
+  struct sigaction earlier_interrupt_{};
+  struct sigaction earlier_termination_{};
   std::chrono::steady_clock::time_point next_;
   bool shown_ = false;
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "inference/counts.hpp"
+#include "inference/journal/series.hpp"
 #include "inference/progress.hpp"
 #include "inference/smoother.hpp"
 
@@ -54,9 +55,10 @@ double total_of(const std::vector<kernels::Moments>& groups) {
 // One run with a given number of particles.
 class Pass {
  public:
-  Pass(Stepper& stepper, std::int64_t particles, const RunOptions& options)
+  Pass(Stepper& stepper, std::int64_t particles, const RunOptions& options, const Journal& journal)
       : stepper_(stepper),
         options_(options),
+        journal_(journal),
         result_{.method = Method::filter,
                 .device = stepper.device().kind(),
                 .precision = options.precision,
@@ -100,18 +102,39 @@ class Pass {
   // Returns false if the kernel had to be built again.
   bool run_forwards() {
     filtering_.reset();
+    const std::string name = fmt::format("filter {}:", result_.particles);
+    journal_.make_room(name);
     Filtering& filtering =
         filtering_.emplace(stepper_, Swarm::Shape{1, result_.particles}, result_.seed, options_.ess_threshold);
     filtered_.clear();
     recorded_.clear();
     result_.weighings.clear();
     const bool records = stepper_.footprint().records > 0;
+    const std::int64_t period = records || result_.device == DeviceKind::cpu ? 1 : steps_between_waits;
+    Horizon horizon(stepper_, journal_, options_);
+    const State state = [&](Archive& archive) {
+      archive(filtering, horizon, result_.weighings, unrecorded_);
+      archive.require(unrecorded_ >= 0 && unrecorded_ <= filtering.steps());
+      transfer(archive, stepper_, filtered_);
+      transfer(archive, stepper_, recorded_);
+    };
+    const std::string latest = fmt::format("{} latest, weighed every {}", name, period);
+    const std::string anchor = fmt::format("{} last row, weighed every {}", name, period);
+    std::int64_t kept = journal_.recall(latest, state) || journal_.recall(anchor, state) ? filtering.steps() : 0;
     while (!filtering.halted()) {
-      filtering.advance(records || result_.device == DeviceKind::cpu ? 1 : steps_between_waits, options_);
-      result_.weighings.push_back({filtering.steps(), filtering.current().island().ess});
+      if (filtering.steps() > 0) journal_.offer(latest, state, horizon.extent(filtering.steps()));
+      filtering.advance(journal_.saves() ? 1 : period - filtering.steps() % period, options_);
+      // What follows the filter needs its last two generations, which a resumed run makes again from the latest kept.
+      if (filtering.halted() && filtering.steps() - kept > 2 + filtering.steps() / 8) journal_.keep(latest, state);
+      horizon.pass(filtering.current());
+      if (filtering.steps() % period == 0 || filtering.halted())
+        result_.weighings.push_back({filtering.steps(), filtering.current().island().ess});
       if (options_.progress)
         options_.progress({Method::filter, fmt::format("{} particles, step {}", result_.particles, filtering.steps())});
       if (records && filtering.current().island().ess > 0) note_records(filtering);
+      if (!horizon.reached() || filtering.halted()) continue;
+      journal_.forget(name);
+      journal_.keep(anchor, state, kept = filtering.steps());
     }
     if (!filtering.current().island().faulty) return true;
     filtering.swarm().resolve_fault(filtering.previous(), filtering.current());
@@ -171,7 +194,7 @@ class Pass {
                         .rewires = shape.islands > 1};
     for (std::int64_t i = 0; smoothing.rewires && i <= shape.islands; ++i)
       smoothing.groups.push_back(static_cast<std::int32_t>(i * shape.size));
-    return smooth(stepper_, smoothing, options_);
+    return smooth(stepper_, smoothing, options_, journal_);
   }
 
   void smooth_records() {
@@ -237,6 +260,7 @@ class Pass {
 
   Stepper& stepper_;
   const RunOptions& options_;
+  const Journal& journal_;
   Result result_;
   std::optional<Filtering> filtering_;
   Summaries summaries_;
@@ -252,12 +276,18 @@ std::int64_t affordable(const Stepper& stepper, std::int64_t bytes) {
   return bytes / ((2 * (footprint.columns + footprint.records + 2) + footprint.results) * std::int64_t{sizeof(double)});
 }
 
-Result filter_until_precise(Stepper& stepper, const RunOptions& options, const Census& census) {
+Result filter_until_precise(Stepper& stepper, const RunOptions& options, const Census& census, const Journal& journal) {
   constexpr std::int64_t fewest = 100;
   // More particles seldom mend a collapse that this many could not.
   constexpr std::int64_t hopeless_count = 1'000'000;
-  for (std::int64_t particles = std::clamp(affordable(stepper, default_memory), fewest, first_default_count);;) {
-    Pass pass(stepper, particles, options);
+  std::int64_t particles = std::clamp(affordable(stepper, default_memory), fewest, first_default_count);
+  const State count = [&](Archive& archive) {
+    archive(particles);
+    archive.require(particles > 0 && particles <= default_filter_cap);
+  };
+  journal.make_room("count");
+  for (std::ignore = journal.recall("count", count);; journal.keep("count", count)) {
+    Pass pass(stepper, particles, options, journal);
     Result result = pass.run(census);
     const bool lost = pass.extinction || pass.collapsed;
     const std::int64_t cap = std::min({lost ? hopeless_count : default_filter_cap, default_filter_work / pass.steps,
@@ -270,6 +300,7 @@ Result filter_until_precise(Stepper& stepper, const RunOptions& options, const C
       return result;
     }
     particles = std::min(next_count(particles, missing, cap), cap);
+    journal.forget(smoothing_entries);
   }
 }
 
@@ -297,6 +328,14 @@ void Filtering::advance(std::int64_t count, const RunOptions& options) {
       generations_[(end + 1) % 2].steps = end - 1;
     }
   }
+}
+
+void Filtering::transfer(Archive& archive) {
+  inference::transfer(archive, swarm_, generations_[(halted_ ? steps_ + 1 : steps_) % 2]);
+  if (!archive.loads()) return;
+  const std::int64_t steps = generations_[steps_ % 2].steps;
+  if (steps % 2 != steps_ % 2) std::swap(generations_[0], generations_[1]);
+  steps_ = steps;
 }
 
 void probe_for_endless_loops(Stepper& stepper, const RunOptions& options) {
@@ -363,10 +402,11 @@ Diagnostic forgetting_warning(const kernels::Structure& structure) {
           .notes = {structure.parameters > 0 ? "use --method smc2, or take more particles" : "take more particles"}};
 }
 
-Result filter(Stepper& stepper, const RunOptions& options, const Census& census) {
+Result filter(Stepper& stepper, const RunOptions& options, const Census& census, const Journal& journal) {
   check_counts(options);
-  if (options.particles == 0 && stepper.structure().random) return filter_until_precise(stepper, options, census);
-  Pass pass(stepper, std::max<std::int64_t>(options.particles, 1), options);
+  if (options.particles == 0 && stepper.structure().random)
+    return filter_until_precise(stepper, options, census, journal);
+  Pass pass(stepper, std::max<std::int64_t>(options.particles, 1), options, journal);
   Result result = pass.run(census);
   if (pass.extinction) throw Error(*pass.extinction);
   return result;

@@ -6,6 +6,7 @@
 #include <mote/result.hpp>
 
 #include "inference/census.hpp"
+#include "inference/journal/journal.hpp"
 #include "kernels/swarm.hpp"
 
 namespace mote::inference {
@@ -28,6 +29,8 @@ class Filtering {
   void restart();
   // Takes that many steps, or fewer if the swarm halts. A GPU is waited for only now and then.
   void advance(std::int64_t count, const RunOptions& options);
+  // The latest generation that another can follow. After loading it, take a step before asking for `previous`.
+  void transfer(Archive& archive);
 
  private:
   kernels::Swarm swarm_;
@@ -56,7 +59,9 @@ Diagnostic collapse_warning(double ess, std::int64_t particles);
 bool has_forgotten(const kernels::Structure& structure, double variance);
 Diagnostic forgetting_warning(const kernels::Structure& structure);
 
-// `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
-Result filter(kernels::Stepper& stepper, const RunOptions& options, const Census& census = {});
+// `options.seed` is set, and a journal has the witness of the stepper. The result's counts of data and its `seconds`
+// are left to the caller.
+Result filter(kernels::Stepper& stepper, const RunOptions& options, const Census& census = {},
+              const Journal& journal = {});
 
 }  // namespace mote::inference

@@ -56,15 +56,27 @@ Source watched(const Simulation& simulation, std::int64_t particles, const RunOp
 
 // A fault is an Error, unless the simulation mends it, and then the sweep starts over.
 Sweep sweep_without_fault(Simulation& simulation, Device& device, const Ranks& ranks, std::int64_t particles,
-                          const RunOptions& options) {
+                          const RunOptions& options, const Journal& journal = {}) {
   const std::uint64_t seed = options.seed.value_or(0);
+  journal.make_room(fmt::format("{} {} ", sweep_entries, particles));
+  kernels::Growths growths = simulation.growths();
+  ranks.broadcast(growths);
+  simulation.regrow(growths);
   for (;;) {
     const Source source = watched(simulation, particles, options);
     const std::int64_t draws = std::max(quantile_draws, draws_to_take(options, source.columns));
-    Sweep done = sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed, ranks);
+    Sweep done =
+        sweep(source, device, plan_sweep(device.kind(), particles, source.columns, draws), seed, ranks, journal);
     if (done.totals.tally.fault == kernels::no_particle) return done;
     simulation.resolve_fault(seed, done.totals.tally.fault);
   }
+}
+
+std::uint64_t digest_of_first_particles(const Simulation& simulation, Device& device, std::uint64_t seed) {
+  const Source source = source_of(simulation);
+  Sweep first = sweep(source, device, plan_sweep(device.kind(), probe_size, source.columns, 1), seed);
+  std::vector<std::string> names = simulation.columns();
+  return digest_of([&](Archive& archive) { archive(names, first.totals); });
 }
 
 double effective_size(const kernels::Tally& tally) {
@@ -90,9 +102,9 @@ double shortfall(const kernels::Totals& totals, std::int64_t particles) {
 }
 
 Sweep sweep_until_precise(Simulation& simulation, Device& device, const Ranks& ranks, const RunOptions& options,
-                          Result& result) {
+                          const Journal& journal, Result& result) {
   for (result.particles = first_default_count;;) {
-    Sweep done = sweep_without_fault(simulation, device, ranks, result.particles, options);
+    Sweep done = sweep_without_fault(simulation, device, ranks, result.particles, options, journal);
     const double missing = shortfall(done.totals, result.particles);
     const bool hopeless = result.particles >= hopeless_count && effective_size(done.totals.tally) <= hopeless_ess;
     if (missing <= 1 || hopeless) return done;
@@ -165,7 +177,7 @@ void judge(const Simulation& simulation, const Sweep& done, Inquiry inquiry, Res
 }  // namespace
 
 Result importance(Simulation& simulation, Device& device, const RunOptions& options, Inquiry inquiry,
-                  const Ranks& ranks) {
+                  const Ranks& ranks, const Journal& whole) {
   check_counts(options);
   Result result{.method = Method::importance,
                 .device = device.kind(),
@@ -175,9 +187,11 @@ Result importance(Simulation& simulation, Device& device, const RunOptions& opti
   const bool random = simulation.is_random();
   const std::int64_t probed = random ? std::min(probe_size, options.particles > 0 ? options.particles : probe_size) : 1;
   Sweep done = sweep_without_fault(simulation, device, ranks, probed, options);
-  if (random && options.particles == 0) done = sweep_until_precise(simulation, device, ranks, options, result);
+  const auto digest = [&](std::int64_t) { return digest_of_first_particles(simulation, device, result.seed); };
+  const Journal journal = ranks.leads() ? whole.with({simulation, digest}) : Journal();
+  if (random && options.particles == 0) done = sweep_until_precise(simulation, device, ranks, options, journal, result);
   if (random && options.particles > probed)
-    done = sweep_without_fault(simulation, device, ranks, options.particles, options);
+    done = sweep_without_fault(simulation, device, ranks, options.particles, options, journal);
 
   const kernels::Tally& tally = done.totals.tally;
   result.reliable = tally.weight > 0;

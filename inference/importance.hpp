@@ -6,6 +6,7 @@
 #include <mote/result.hpp>
 
 #include "inference/cluster/ranks.hpp"
+#include "inference/journal/journal.hpp"
 
 namespace mote::kernels {
 class Device;
@@ -23,6 +24,6 @@ enum class Inquiry : std::uint8_t { full, brief };
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
 // Ranks share the particles, and all get the result of one process, but only rank 0 its draws.
 Result importance(kernels::Simulation& simulation, kernels::Device& device, const RunOptions& options,
-                  Inquiry inquiry = Inquiry::full, const Ranks& ranks = {});
+                  Inquiry inquiry = Inquiry::full, const Ranks& ranks = {}, const Journal& whole = {});
 
 }  // namespace mote::inference

@@ -79,6 +79,18 @@ bool Rewirer::has_moved() const {
 
 bool Rewirer::is_stuck() const { return steps_ == trial_steps && !has_moved(); }
 
+void Rewirer::transfer(Archive& archive) {
+  archive(steps_);
+  archive.require(steps_ >= 0 && steps_ <= INT32_MAX);
+  archive.device(moves_, 0, count_);
+}
+
+void LocalEvidence::transfer(Archive& archive, std::int64_t islands, std::int64_t times) {
+  archive(log_evidence_, variance_);
+  archive.require(std::ssize(log_evidence_) == times && !(variance_ < 0));
+  for (const std::vector<double>& step : log_evidence_) archive.require(std::ssize(step) == islands);
+}
+
 void LocalEvidence::add(const std::vector<kernels::Island>& islands) {
   std::vector<double>& now = log_evidence_.emplace_back(islands.size());
   std::ranges::transform(islands, now.begin(), &kernels::Island::log_evidence);

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "inference/journal/archive.hpp"
 #include "kernels/swarm.hpp"
 
 namespace mote::inference {
@@ -21,6 +22,8 @@ class Rewirer {
   [[nodiscard]] bool has_moved() const;
   // Whether a trial of the first few steps has just shown that they do not.
   [[nodiscard]] bool is_stuck() const;
+
+  void transfer(Archive& archive);
 
  private:
   [[nodiscard]] kernels::Device& device() const { return swarm_->crew().device(); }
@@ -51,6 +54,9 @@ class LocalEvidence {
   void add(const std::vector<kernels::Island>& islands);
   // The weights have a mean of 1.
   [[nodiscard]] std::vector<double> weights_at(std::int64_t step) const;
+
+  // It has taken so many islands so many times.
+  void transfer(Archive& archive, std::int64_t islands, std::int64_t times);
 
  private:
   [[nodiscard]] std::vector<double> gains_between(std::int64_t first, std::int64_t last) const;

@@ -1,11 +1,14 @@
 #include "inference/smoother.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
 #include <utility>
 
 #include "inference/counts.hpp"
+#include "inference/journal/series.hpp"
 #include "inference/progress.hpp"
 #include "inference/rewiring.hpp"
 #include "inference/summaries.hpp"
@@ -29,11 +32,29 @@ std::int64_t segment_length(const kernels::Stepper& stepper, const Smoothing& sm
   return std::max({std::min(spare, steps), static_cast<std::int64_t>(std::sqrt(steps)), std::int64_t{2}});
 }
 
+void transfer_summaries(Archive& archive, const kernels::Stepper& stepper, const Smoothing& smoothing,
+                        Summaries& summaries) {
+  transfer(archive, stepper, summaries);
+  for (const auto& [label, summary] : summaries) archive.require(summary.draws.size() == smoothing.picks.size());
+}
+
+std::string entry_name(const Smoothing& smoothing) {
+  const std::uint64_t seeds = digest_of([&](Archive& archive) {
+    archive.put({reinterpret_cast<const char*>(smoothing.seeds.data()), smoothing.seeds.size_bytes()});
+  });
+  return fmt::format("{} {} x {}, seeds {:x}:", smoothing_entries, smoothing.shape.islands, smoothing.shape.size,
+                     seeds);
+}
+
 class Smoother {
  public:
-  Smoother(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options)
+  Smoother(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options, const Journal& journal,
+           std::string name)
       : smoothing_(smoothing),
         options_(options),
+        journal_(journal),
+        name_(std::move(name)),
+        end_(smoothing.steps),
         length_(segment_length(stepper, smoothing)),
         swarm_(stepper, smoothing.shape, smoothing.seed, smoothing.threshold,
                length_ + (smoothing.steps - smoothing.unrecorded) / length_ + 2),
@@ -46,24 +67,24 @@ class Smoother {
   }
 
   std::optional<Summaries> run(const kernels::Stepper::Loaded* backward) {
-    const Generation& last = go_forwards();
-    if (backward != nullptr && !are_sound(last.islands.read())) return std::nullopt;
-    if (backward != nullptr) rewirer_.emplace(swarm_, *backward, last.stride);
-    std::vector<std::int32_t> groups = smoothing_.groups;
-    if (groups.empty()) std::ranges::copy_n(last.ancestry().older.begin(), swarm_.clans() + 1, back_inserter(groups));
-    groups_ = Array<std::int32_t>(swarm_.crew().device(), std::span<const std::int32_t>(groups));
-
-    ascend(last, nullptr);
-    for (const kernels::Reported& result : swarm_.results())
-      add(result.label, result.values, paths_.data(), last.steps);
-    for (std::int64_t end = smoothing_.steps; !checkpoints_.empty(); checkpoints_.pop_back()) {
+    backward_ = backward;
+    if (!journal_.recall(name_, state_)) {
+      checkpoints_.push_back(swarm_.generation());
+      evidence_.add(checkpoints_[0].islands.read());
+    }
+    if (end_ == smoothing_.steps && !turn(go_forwards())) return std::nullopt;
+    while (!checkpoints_.empty()) {
       const Generation& start = checkpoints_.back();
-      if (end < smoothing_.steps) run_segment(start, end);
+      if (end_ < smoothing_.steps) {
+        journal_.offer(name_, state_);
+        run_segment(start, end_);
+      }
       swarm_.resume();
-      for (std::int64_t i = end - start.steps - 1; i >= 0; --i) {
+      for (std::int64_t i = end_ - start.steps - 1; i >= 0; --i) {
         if (!step_back(i == 0 ? start : segment_[i - 1], segment_[i])) return std::nullopt;
       }
-      end = start.steps;
+      end_ = start.steps;
+      checkpoints_.pop_back();
     }
     if (rewirer_ && !rewirer_->has_moved()) return std::nullopt;
     return std::move(summaries_);
@@ -90,15 +111,60 @@ class Smoother {
 
   // Leaves the last segment at hand.
   const Generation& go_forwards() {
-    checkpoints_.push_back(swarm_.generation());
-    evidence_.add(checkpoints_[0].islands.read());
-    if (smoothing_.unrecorded > 0) std::swap(checkpoints_[0], run_segment(checkpoints_[0], smoothing_.unrecorded));
-    for (;;) {
-      const std::int64_t end = std::min(checkpoints_.back().steps + length_, smoothing_.steps);
+    for (;; journal_.offer(name_, state_)) {
+      const std::int64_t start = checkpoints_.back().steps;
+      const bool needed = start >= smoothing_.unrecorded;
+      const std::int64_t end = std::min(start + length_, needed ? smoothing_.steps : smoothing_.unrecorded);
       Generation& reached = run_segment(checkpoints_.back(), end);
       if (end == smoothing_.steps) return reached;
-      checkpoints_.push_back(std::exchange(reached, swarm_.generation()));
+      if (needed) checkpoints_.push_back(swarm_.generation());
+      std::swap(checkpoints_.back(), reached);
     }
+  }
+
+  // Starts the paths from the last generation. False if they cannot be rewired.
+  bool turn(const Generation& last) {
+    if (backward_ != nullptr && !are_sound(last.islands.read())) return false;
+    std::vector<std::int32_t> groups = smoothing_.groups;
+    if (groups.empty()) std::ranges::copy_n(last.ancestry().older.begin(), swarm_.clans() + 1, back_inserter(groups));
+    prepare_paths(groups);
+    ascend(last, nullptr);
+    for (const kernels::Reported& result : swarm_.results())
+      add(result.label, result.values, paths_.data(), last.steps);
+    return true;
+  }
+
+  void prepare_paths(std::span<const std::int32_t> groups) {
+    if (backward_ != nullptr) rewirer_.emplace(swarm_, *backward_, segment_[0].stride);
+    groups_ = Array<std::int32_t>(swarm_.crew().device(), groups);
+  }
+
+  // Between two segments, in either direction.
+  void transfer_state(Archive& archive) {
+    archive(end_);
+    const std::size_t kept = archive.count(checkpoints_.size(), count_ * sizeof(double));
+    archive.require(kept > 0 && end_ <= smoothing_.steps);
+    for (std::size_t i = 0; i < kept; ++i) {
+      if (archive.loads()) checkpoints_.push_back(swarm_.generation());
+      transfer(archive, swarm_, checkpoints_[i]);
+    }
+    const bool forwards = end_ == smoothing_.steps;
+    std::int64_t end = forwards ? std::min(checkpoints_.back().steps + 1, end_) : end_;
+    for (std::size_t i = kept; i-- > 0; end = checkpoints_[i].steps)
+      archive.require(checkpoints_[i].steps < end && end - checkpoints_[i].steps <= length_);
+    if (smoothing_.rewires)
+      evidence_.transfer(archive, smoothing_.shape.islands,
+                         1 + (forwards ? checkpoints_.back().steps : smoothing_.steps));
+    if (forwards) return;
+
+    std::vector<std::int32_t> groups = groups_.read();
+    archive(groups);
+    archive.require(are_bounds(groups, count_) && (smoothing_.groups.empty() || groups == smoothing_.groups));
+    if (archive.loads()) prepare_paths(groups);
+    archive.device(paths_, 0, count_);
+    if (archive.loads()) archive.require(all_within(paths_.read(), 0, count_ - 1));
+    if (rewirer_) archive(*rewirer_);
+    transfer_summaries(archive, swarm_.stepper(), smoothing_, summaries_);
   }
 
   // Moves the paths from places in the step after `generation`, or from one place each, to particles of it.
@@ -133,6 +199,12 @@ class Smoother {
 
   const Smoothing& smoothing_;
   const RunOptions& options_;
+  const Journal& journal_;
+  std::string name_;
+  State state_ = [this](Archive& archive) { transfer_state(archive); };
+  const kernels::Stepper::Loaded* backward_ = nullptr;
+  // The step to which the paths have gone back.
+  std::int64_t end_;
   std::int64_t length_;
   Swarm swarm_;
   std::int64_t count_;
@@ -187,10 +259,23 @@ void include(Summaries& summaries, const kernels::Label& label, Summary summary)
   }
 }
 
-std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options) {
+std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options,
+                                const Journal& journal) {
+  const std::string name = entry_name(smoothing);
+  std::optional<Summaries> summaries;
+  const State outcome = [&](Archive& archive) {
+    bool found = summaries.has_value();
+    archive(found);
+    archive.require(found || smoothing.rewires);
+    if (found) transfer_summaries(archive, stepper, smoothing, summaries ? *summaries : summaries.emplace());
+  };
+  if (journal.recall(name + " done", outcome)) return summaries;
   const kernels::Stepper::Loaded* backward = smoothing.rewires ? stepper.backward() : nullptr;
   if (smoothing.rewires && backward == nullptr) return std::nullopt;
-  return Smoother(stepper, smoothing, options).run(backward);
+  summaries = Smoother(stepper, smoothing, options, journal, name + " latest").run(backward);
+  journal.forget(name);
+  journal.keep(name + " done", outcome);
+  return summaries;
 }
 
 std::vector<std::int32_t> pick_paths(std::int64_t paths, std::int64_t count, std::uint64_t seed) {

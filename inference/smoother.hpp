@@ -9,6 +9,7 @@
 #include <mote/result.hpp>
 #include <optional>
 
+#include "inference/journal/journal.hpp"
 #include "kernels/swarm.hpp"
 
 namespace mote::inference {
@@ -39,8 +40,12 @@ struct Smoothing {
   bool rewires = false;
 };
 
+// How the names of its entries in a journal start.
+inline constexpr std::string_view smoothing_entries = "smoothing";
+
 // The results and the records. Nothing if the paths were to be rewired, and the model or the islands do not allow it.
-std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options);
+std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options,
+                                const Journal& journal);
 
 // `count` of so many equally weighted paths, evenly spread and in random order.
 std::vector<std::int32_t> pick_paths(std::int64_t paths, std::int64_t count, std::uint64_t seed);

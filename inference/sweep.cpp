@@ -1,8 +1,11 @@
 #include "inference/sweep.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <condition_variable>
 #include <map>
@@ -40,6 +43,8 @@ constexpr std::int64_t gpu_launches_per_check = 16;
 // Ranks meet after each round, so that none works on for long past another's fault.
 constexpr std::int64_t first_round_per_thread = 4;
 constexpr std::int64_t round_growth = 4;
+// A journal is saved between rounds, so with one they grow only while they take less than this.
+constexpr std::chrono::milliseconds brief_round{250};
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
@@ -49,6 +54,7 @@ struct Subtree {
   std::int64_t count = 1;
   Totals totals;
 
+  void transfer(Archive& archive) { archive(first, count, totals); }
   friend void transfer(Packet& packet, Subtree& tree) {
     packet(tree.first, tree.count, tree.totals.tally, tree.totals.columns);
   }
@@ -180,7 +186,31 @@ std::int64_t round_end(const Plan& plan, std::int64_t first, const Ranks& ranks,
   return 2 * end > plan.shards() ? plan.shards() : end;
 }
 
+// The shards before `end`, which have no fault.
+void transfer_start(Archive& archive, Stretch& stretch, std::int64_t& end, const Plan& plan, std::int64_t columns) {
+  archive(end, stretch.sums);
+  archive.require(end >= 0 && end <= plan.shards() && !stretch.has_fault());
+  std::int64_t covered = 0;
+  for (const Subtree& tree : stretch.sums) {
+    archive.require(tree.first == covered && tree.count > 0 && tree.count <= end &&
+                    std::ssize(tree.totals.columns) == columns);
+    covered += tree.count;
+  }
+  archive.require(covered == end);
+  stretch.strands.resize(end * (plan.layout.strands() / plan.layout.thinning));
+  for (auto& [reference, weight, largest_log_weight, chosen] : stretch.strands)
+    archive(reference, weight, largest_log_weight, chosen);
+}
+
 }  // namespace
+
+void transfer(Archive& archive, Totals& totals) {
+  auto& [reference, weight, squared_weight, fault] = totals.tally;
+  archive(reference, weight, squared_weight, fault);
+  totals.columns.resize(archive.count(totals.columns.size(), sizeof(Moments)));
+  for (auto& [centre, low, high, w, wd, wdd, ww, wwd, wwdd] : totals.columns)
+    archive(centre, low, high, w, wd, wdd, ww, wwd, wwdd);
+}
 
 Plan plan_sweep(DeviceKind device, std::int64_t particles, std::int64_t columns, std::int64_t draws) {
   const Budget& budget = device == DeviceKind::cuda ? gpu_budget : cpu_budget;
@@ -208,19 +238,31 @@ Plan plan_sweep(DeviceKind device, std::int64_t particles, std::int64_t columns,
   return {particles, layout.strands() * depth, layout};
 }
 
-Sweep sweep(const Source& source, kernels::Device& device, const Plan& plan, std::uint64_t seed, const Ranks& ranks) {
+Sweep sweep(const Source& source, kernels::Device& device, const Plan& plan, std::uint64_t seed, const Ranks& ranks,
+            const Journal& journal) {
   Stretch whole;
-  for (std::int64_t first = 0;;) {
+  std::int64_t first = 0;
+  const State state = [&](Archive& archive) { transfer_start(archive, whole, first, plan, source.columns); };
+  const std::string entry = fmt::format("{} {} in shards of {}", sweep_entries, plan.particles, plan.shard_size);
+  std::ignore = journal.recall(entry, state);
+  ranks.broadcast(first);
+  for (std::int64_t brief = first_round_per_thread * ranks.size() * device.threads();;) {
     std::int64_t end =
         first == plan.shards() || whole.has_fault() ? first : round_end(plan, first, ranks, device.threads());
+    if (journal.saves()) end = std::min(end, first + brief);
     ranks.broadcast(end);
     if (end == first) break;
+    const auto began = std::chrono::steady_clock::now();
     Stretch round = sweep_shards(source, device, plan, seed, first + ranks.share_start(end - first, ranks.rank()),
                                  first + ranks.share_start(end - first, ranks.rank() + 1));
     ranks.gather(round, [](Stretch& earlier, Stretch later) { earlier.append(std::move(later)); });
     if (ranks.leads()) whole.append(std::move(round));
     first = end;
+    if (!journal.due() && std::chrono::steady_clock::now() - began < brief_round)
+      brief = std::min(2 * brief, plan.shards());
+    if (!whole.has_fault()) journal.offer(entry, state);
   }
+  if (!whole.has_fault()) journal.keep(entry, state);
   Subtree all;
   for (const Subtree& tree : whole.sums) all.totals.add(tree.totals);
   ranks.broadcast(all);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "inference/cluster/ranks.hpp"
+#include "inference/journal/journal.hpp"
 #include "kernels/population.hpp"
 
 namespace mote::inference {
@@ -35,7 +36,13 @@ struct Sweep {
   std::vector<kernels::Strand> strands;
 };
 
+void transfer(Archive& archive, kernels::Totals& totals);
+
+// How the names of its entries in a journal start.
+inline constexpr std::string_view sweep_entries = "sweep";
+
+// Only rank 0 has a journal.
 Sweep sweep(const Source& source, kernels::Device& device, const Plan& plan, std::uint64_t seed,
-            const Ranks& ranks = {});
+            const Ranks& ranks = {}, const Journal& journal = {});
 
 }  // namespace mote::inference

@@ -43,14 +43,18 @@ struct Base {
   Metric metric;
   std::int64_t freedom = 0;
   double log_normaliser = 0;
+
+  void transfer(Archive& archive) { archive(metric.values, metric.log_determinant, freedom, log_normaliser); }
 };
 
-// The ensemble is at the posterior. In many dimensions, few degrees of freedom would put most draws at the wrong
-// radius.
+// In many dimensions, few degrees of freedom would put most draws at the wrong radius.
+std::int64_t freedom_in(std::int64_t dimension) { return 6 + 2 * (dimension / 4); }
+
+// The ensemble is at the posterior.
 Base fit_base(Ensemble& ensemble) {
   ensemble.gather(1);
   const std::int64_t dimension = ensemble.geometry().smooth;
-  Base base{fit_metric(ensemble.coordinates(), ensemble.gradients(), Purpose::covering), 6 + 2 * (dimension / 4)};
+  Base base{fit_metric(ensemble.coordinates(), ensemble.gradients(), Purpose::covering), freedom_in(dimension)};
   const double half = static_cast<double>(dimension) / 2;
   const auto freedom = static_cast<double>(base.freedom);
   int sign = 0;
@@ -75,10 +79,11 @@ Spread spread_of(const std::vector<double>& values) {
 
 class Tempering {
  public:
-  Tempering(kernels::Mover& mover, Device& device, const RunOptions& options)
+  Tempering(kernels::Mover& mover, Device& device, const RunOptions& options, const Journal& journal)
       : mover_(mover),
         device_(device),
         options_(options),
+        journal_(journal),
         geometry_(mover.geometry()),
         most_(Ensemble::most_particles(geometry_)) {
     if (std::max(options.particles, least_pilot) > most_) {
@@ -91,9 +96,14 @@ class Tempering {
   Result run(const Census& census) {
     const bool chosen = options_.particles == 0;
     std::int64_t count = std::min(least_default_count, most_);
-    if (chosen || can_fit()) count = std::max(count, run_pilot());
-    if (!chosen) count = options_.particles;
+    const State plan = [&](Archive& archive) { transfer_plan(archive, count); };
+    if (!journal_.recall("plan", plan)) {
+      if (chosen || can_fit()) count = std::max(count, run_pilot());
+      if (!chosen) count = options_.particles;
+    }
     for (;;) {
+      journal_.forget(entry(""));
+      journal_.keep("plan", plan);
       Ensemble ensemble(mover_, device_, options_, count, ensembles_++);
       Bridge bridge = start(ensemble);
       if (!cross(bridge, ensemble, full_efforts, fmt::format("{} particles", count))) {
@@ -133,6 +143,34 @@ class Tempering {
            (geometry_.improper || !geometry_.jumps);
   }
 
+  // All that one ensemble leaves to the next.
+  void transfer_plan(Archive& archive, std::int64_t& count) {
+    archive(count, count_from_prior_, wanders_, ensembles_, base_);
+    archive.require(count > 0 && std::max(count, count_from_prior_) <= std::max(most_, options_.particles) &&
+                    ensembles_ >= 0 && ensembles_ < INT16_MAX);
+    archive.require(!base_ || (can_fit() && base_->freedom == freedom_in(geometry_.smooth) &&
+                               std::ssize(base_->metric.values) == metric_size(geometry_.smooth)));
+  }
+
+  // The name of an entry about the latest ensemble.
+  [[nodiscard]] std::string entry(std::string_view part) const {
+    return fmt::format("ensemble {}: {}", ensembles_, part);
+  }
+
+  // Calls `stage` until it returns false. What it carries besides the bridge and the ensemble is in `more`.
+  template <class... More>
+  void take_stages(std::string_view part, Bridge& bridge, Ensemble& ensemble, const std::function<bool()>& stage,
+                   More&... more) const {
+    bool goes_on = true;
+    const State state = [&](Archive& archive) {
+      transfer(archive, bridge, ensemble);
+      archive(goes_on, more...);
+    };
+    for (std::ignore = journal_.recall(entry(part), state); goes_on; goes_on = stage())
+      journal_.offer(entry(part), state);
+    journal_.keep(entry(part), state);
+  }
+
   Bridge start(Ensemble& ensemble) const {
     if (base_) ensemble.set_metric(base_->metric, base_->freedom);
     Bridge bridge = start_bridge(ensemble);
@@ -148,7 +186,11 @@ class Tempering {
 
   // False if every particle dies.
   bool cross(Bridge& bridge, Ensemble& ensemble, const Efforts& efforts, const std::string& name) const {
-    while (bridge.beta < 1 && !bridge.extinct()) step(bridge, ensemble, efforts, name);
+    take_stages("crossing", bridge, ensemble, [&] {
+      if (bridge.beta == 1 || bridge.extinct()) return false;
+      step(bridge, ensemble, efforts, name);
+      return true;
+    });
     return !bridge.extinct();
   }
 
@@ -157,18 +199,20 @@ class Tempering {
     constexpr double calm = 0.25;
     const auto volume = [&] { return fit_base(ensemble).metric.log_determinant; };
     double last_volume = volume();
-    for (int stage = 0; stage < most_settling_stages; ++stage) {
+    std::uint8_t stages = 0;
+    bool settled = false;
+    const auto stage = [&] {
       const Spread before = spread_of(bridge.log_ratios);
       step(bridge, ensemble, pilot_efforts, "pilot");
       const Spread after = spread_of(bridge.log_ratios);
       const double next_volume = volume();
       const double growth = next_volume - std::exchange(last_volume, next_volume);
-      if (std::abs(after.mean - before.mean) <= calm * after.sd &&
-          std::abs(growth) < calm * std::sqrt(static_cast<double>(geometry_.smooth))) {
-        return true;
-      }
-    }
-    return false;
+      settled = std::abs(after.mean - before.mean) <= calm * after.sd &&
+                std::abs(growth) < calm * std::sqrt(static_cast<double>(geometry_.smooth));
+      return !settled && ++stages < most_settling_stages;
+    };
+    take_stages("settling", bridge, ensemble, stage, last_volume, stages, settled);
+    return settled;
   }
 
   // A base leaves out the neck of a funnel, which the prior would have filled. Its weights cannot show that, but
@@ -179,11 +223,15 @@ class Tempering {
 
   // Each halving of the step opens more of a neck, and the moves that follow fill it.
   void enter_necks(Bridge& bridge, Ensemble& ensemble) const {
-    for (int halving = 0; halving < most_halvings && diverges(bridge); ++halving) {
+    if (!diverges(bridge)) return;
+    std::uint8_t halvings = 0;
+    const auto stage = [&] {
       bridge.tuning.largest_step = bridge.tuning.step_size /= 2;
       bridge.tuning.steps *= 2;
       step(bridge, ensemble, full_efforts, "shorter steps");
-    }
+      return ++halvings < most_halvings && diverges(bridge);
+    };
+    take_stages("entering necks", bridge, ensemble, stage, halvings);
   }
 
   // From both ends: how unevenly the posterior's particles weigh against the base, and how far the first stage gets.
@@ -251,6 +299,7 @@ class Tempering {
   kernels::Mover& mover_;
   Device& device_;
   const RunOptions& options_;
+  const Journal& journal_;
   kernels::Geometry geometry_;
   std::int64_t most_;
   std::int64_t count_from_prior_ = 0;
@@ -259,15 +308,35 @@ class Tempering {
   std::optional<Base> base_;
 };
 
+// The first particles of the run's first ensemble, so a table that they outgrow is one that the run would outgrow.
+std::uint64_t digest_of_first_draws(kernels::Mover& mover, Device& device, const RunOptions& options) {
+  Ensemble ensemble(mover, device, options,
+                    options.particles > 0 ? std::min(options.particles, Device::padding()) : Device::padding(), 0);
+  ensemble.draw();
+  const Rows coordinates = ensemble.coordinates();
+  std::vector<double> living = ensemble.marks(kernels::log_ratio_mark);
+  for (std::int64_t i = 0; i < std::ssize(coordinates.values); ++i) {
+    if (std::isfinite(living[i % coordinates.count])) living.push_back(coordinates.values[i]);
+  }
+  std::ranges::replace_if(living, [](double value) { return std::isnan(value); }, 0);
+  return digest_of([&](Archive& archive) { archive(living); });
+}
+
 }  // namespace
 
-Result temper(kernels::Mover& mover, Device& device, const RunOptions& options, const Census& census) {
+Result temper(kernels::Mover& mover, Device& device, const RunOptions& options, const Census& census,
+              const Journal& whole) {
   check_counts(options);
+  const Journal journal =
+      whole.with({mover, [&](std::int64_t) { return digest_of_first_draws(mover, device, options); }});
+  journal.make_room("plan");
+  journal.make_room("ensemble");
   for (;;) {
     try {
-      return Tempering(mover, device, options).run(census);
+      return Tempering(mover, device, options, journal).run(census);
     } catch (const Outgrown&) {
-      continue;
+      journal.forget("plan");
+      journal.forget("ensemble");
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <mote/result.hpp>
 
 #include "inference/census.hpp"
+#include "inference/journal/journal.hpp"
 
 namespace mote::kernels {
 class Device;
@@ -19,6 +20,7 @@ namespace mote::inference {
 inline constexpr std::int64_t default_tempered_cap = std::int64_t{1} << 20;
 
 // `options.seed` is set. The result's counts of data and its `seconds` are left to the caller.
-Result temper(kernels::Mover& mover, kernels::Device& device, const RunOptions& options, const Census& census = {});
+Result temper(kernels::Mover& mover, kernels::Device& device, const RunOptions& options, const Census& census = {},
+              const Journal& whole = {});
 
 }  // namespace mote::inference

@@ -82,6 +82,11 @@ Data::File held_text(std::string name, std::string text) {
   return {std::move(name), *owner, owner};
 }
 
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+}
+
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   namespace fs = std::filesystem;
   std::error_code fault;
@@ -93,7 +98,8 @@ AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
     if (!fs::is_regular_file(earlier)) throw failure("it is not a plain file");
     require(access(target_.c_str(), W_OK) == 0);
   }
-  draft_ = target_.parent_path() / fmt::format(".mote-{:08x}.partial", std::random_device()());
+  draft_prefix_ = fmt::format(".mote-{:016x}-", fs::hash_value(target_.filename()));
+  draft_ = target_.parent_path() / fmt::format("{}{:08x}.partial", draft_prefix_, std::random_device()());
   file_.reset(std::fopen(draft_.c_str(), "wbxe"));
   require(file_ != nullptr);
   if (fs::exists(earlier)) fs::permissions(draft_, earlier.permissions(), fault);
@@ -111,6 +117,14 @@ void AtomicFile::commit() {
   require(std::fflush(file_.get()) == 0 && fsync(fileno(file_.get())) == 0);
   require(std::rename(draft_.c_str(), target_.c_str()) == 0);
   file_.reset();
+}
+
+void AtomicFile::remove_older_drafts() const {
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(target_.parent_path(), unreadable)) {
+    if (entry.path() != draft_ && entry.path().filename().string().starts_with(draft_prefix_))
+      unlink(entry.path().c_str());
+  }
 }
 
 Error AtomicFile::failure(std::string_view cause) const {

@@ -20,6 +20,9 @@ Data::File read_large_file(const std::filesystem::path& path);
 
 Data::File held_text(std::string name, std::string text);
 
+// The same for all paths that lead to one place, whether or not a file is there.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
 // A file that appears whole or not at all: it is written under another name in the same folder, and commit() renames
 // it. Until then an earlier file at the path stays as it was.
 class AtomicFile {
@@ -32,6 +35,8 @@ class AtomicFile {
 
   void write(std::string_view bytes);
   void commit();
+  // Removes what processes that were killed while they wrote to this path have left in its folder.
+  void remove_older_drafts() const;
 
   // For a library that writes to a path of its own accord.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
@@ -42,6 +47,7 @@ class AtomicFile {
 
   std::filesystem::path path_;
   std::filesystem::path target_;
+  std::string draft_prefix_;
   std::filesystem::path draft_;
   File file_{nullptr, &std::fclose};
 };

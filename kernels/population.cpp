@@ -88,24 +88,4 @@ Totals Population::collect(std::span<Strand> strands) {
   return totals;
 }
 
-std::vector<std::byte> Population::state() const {
-  queue_->wait();
-  std::vector<std::byte> bytes;
-  for (const Memory* memory : {&tallies_, &moments_, &strands_}) {
-    bytes.resize(bytes.size() + memory->size());
-    memory->read(std::span(bytes).last(memory->size()));
-  }
-  return bytes;
-}
-
-bool Population::restore(std::span<const std::byte> state) {
-  if (state.size() != tallies_.size() + moments_.size() + strands_.size()) return false;
-  for (Memory* memory : {&tallies_, &moments_, &strands_}) {
-    memory->write(state.first(memory->size()));
-    state = state.subspan(memory->size());
-  }
-  last_.emplace();
-  return true;
-}
-
 }  // namespace mote::kernels

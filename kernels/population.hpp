@@ -53,10 +53,6 @@ class Population {
   [[nodiscard]] bool has_fault();
   // Hands over all that was folded, of which there is some, and starts afresh.
   Totals collect(std::span<Strand> strands);
-  // All that was folded, of which there is some, as bytes from which another population of this layout can go on.
-  [[nodiscard]] std::vector<std::byte> state() const;
-  // False if there are not as many as it would have given.
-  bool restore(std::span<const std::byte> state);
 
  private:
   void run(Step step, std::int64_t items, const Batch& batch, std::int64_t span = 0);

@@ -13,6 +13,8 @@ void Packet::copy(void* data, std::size_t size) {
   }
 }
 
+void transfer(Packet& packet, kernels::Address& address) { packet(address.records, address.family, address.indices); }
+
 void transfer(Packet& packet, Diagnostic& diagnostic) {
   Span& span = diagnostic.span;
   bool points = span.source != nullptr;

@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "kernels/address.hpp"
+
 namespace mote::inference {
 
 class Packet {
@@ -61,6 +63,7 @@ class Packet {
   bool reads_ = false;
 };
 
+void transfer(Packet& packet, kernels::Address& address);
 void transfer(Packet& packet, Diagnostic& diagnostic);
 // All but the draws.
 void transfer(Packet& packet, Summary& summary);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "inference/counts.hpp"
 #include "inference/smoother.hpp"
@@ -32,6 +33,26 @@ std::vector<double> table_of(const Candidates& candidates) {
 double Candidate::log_target(double power) const {
   if (log_likelihood == -kernels::unbounded) return log_likelihood;
   return log_prior + std::lerp(earlier_log_likelihood, log_likelihood, power);
+}
+
+void transfer(Archive& archive, Generator& generator) {
+  std::stringstream stream;
+  stream.imbue(std::locale::classic());
+  stream << generator;
+  std::string text = stream.str();
+  archive(text);
+  stream.str(text);
+  archive.require(static_cast<bool>(stream >> generator));
+}
+
+void transfer(Archive& archive, Candidate& candidate) {
+  auto& [values, seed, log_prior, log_likelihood, earlier_log_likelihood, faulty] = candidate;
+  archive(values, seed, log_prior, log_likelihood, earlier_log_likelihood, faulty);
+}
+
+bool has_shape(const Candidates& candidates, std::size_t count, std::size_t values) {
+  return candidates.size() == count &&
+         std::ranges::all_of(candidates, [&](const Candidate& one) { return one.values.size() == values; });
 }
 
 Filters::Filters(kernels::Stepper& stepper, std::int64_t count, std::int64_t particles, const RunOptions& options)
@@ -92,7 +113,7 @@ void Filters::score(Candidates& candidates, std::int64_t steps) {
 }
 
 void report_candidates(kernels::Stepper& stepper, const Candidates& candidates, std::span<const std::int32_t> bounds,
-                       std::int64_t steps, const RunOptions& options, Result& result) {
+                       std::int64_t steps, const RunOptions& options, const Journal& journal, Result& result) {
   const std::vector<std::uint64_t> seeds = seeds_of(candidates);
   const std::vector<double> table = table_of(candidates);
   const kernels::Footprint& footprint = stepper.footprint();
@@ -106,7 +127,7 @@ void report_candidates(kernels::Stepper& stepper, const Candidates& candidates, 
                       .unrecorded = footprint.records > 0 ? 0 : steps - 1,
                       .picks = pick_paths(shape.particles(), draws, result.seed)};
   for (const std::int32_t bound : bounds) smoothing.groups.push_back(static_cast<std::int32_t>(bound * shape.size));
-  report_values(stepper, smooth(stepper, smoothing, options).value_or(Summaries()), options, result);
+  report_values(stepper, smooth(stepper, smoothing, options, journal).value_or(Summaries()), options, result);
 }
 
 }  // namespace mote::inference

@@ -28,6 +28,11 @@ struct Candidate {
 };
 using Candidates = std::vector<Candidate>;
 
+void transfer(Archive& archive, Generator& generator);
+void transfer(Archive& archive, Candidate& candidate);
+// Whether there are so many, each with so many values.
+bool has_shape(const Candidates& candidates, std::size_t count, std::size_t values);
+
 // Thrown when a particle has outgrown a table and the kernel has been built again: the run starts over.
 struct Rebuilt {};
 
@@ -38,6 +43,7 @@ class Filters {
   [[nodiscard]] std::int64_t particles() const { return particles_; }
   [[nodiscard]] std::int64_t steps() const { return filtering_.steps(); }
   [[nodiscard]] bool finished() const { return filtering_.halted(); }
+  [[nodiscard]] const kernels::Generation& current() const { return filtering_.current(); }
   [[nodiscard]] std::vector<kernels::Scale> scales() { return filtering_.swarm().scales(); }
 
   // Draws candidates from the prior, and takes their first step.
@@ -61,6 +67,6 @@ class Filters {
 // Adds to the result what the equally weighted candidates report. Those between two bounds are one of the groups
 // whose spread gives the errors.
 void report_candidates(kernels::Stepper& stepper, const Candidates& candidates, std::span<const std::int32_t> bounds,
-                       std::int64_t steps, const RunOptions& options, Result& result);
+                       std::int64_t steps, const RunOptions& options, const Journal& journal, Result& result);
 
 }  // namespace mote::inference

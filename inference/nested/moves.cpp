@@ -105,6 +105,19 @@ Proposal::Offer Proposal::offer(const Candidate& from, bool walks, Generator& ge
   return made;
 }
 
+void Proposal::transfer(Archive& archive, const std::vector<Scale>& scales) {
+  scales_ = scales;
+  archive(mean_, columns_, pivots_);
+  archive.require(mean_.size() == scales.size() && columns_.size() == pivots_.size() &&
+                  all_within(pivots_, 0, std::ssize(scales) - 1));
+  for (const Vector& column : columns_) archive.require(column.size() == scales.size());
+}
+
+void MoveCounts::transfer(Archive& archive) {
+  archive(tried, accepted, faults);
+  archive.require(all_within(std::array{tried, accepted, faults}, 0, INT64_MAX / 2));
+}
+
 void MoveCounts::add(const MoveCounts& other) {
   tried += other.tried;
   accepted += other.accepted;

@@ -9,6 +9,7 @@ namespace mote::inference {
 // It spans only the directions in which the population varies, so that a simplex stays one.
 class Proposal {
  public:
+  Proposal() = default;
   Proposal(const Candidates& population, std::vector<kernels::Scale> scales, Generator& generator);
 
   [[nodiscard]] std::size_t dimensions() const { return pivots_.size(); }
@@ -22,6 +23,9 @@ class Proposal {
   };
   // A random walk, or else a draw that ignores `from` and has heavier tails than the fit.
   [[nodiscard]] Offer offer(const Candidate& from, bool walks, Generator& generator) const;
+
+  // It is one over parameters of these scales.
+  void transfer(Archive& archive, const std::vector<kernels::Scale>& scales);
 
  private:
   [[nodiscard]] std::vector<double> unconstrained(const Candidate& candidate, Generator& generator) const;
@@ -40,6 +44,7 @@ struct MoveCounts {
   std::int64_t faults = 0;
 
   void add(const MoveCounts& other);
+  void transfer(Archive& archive);
   [[nodiscard]] double rate() const { return static_cast<double>(accepted) / static_cast<double>(tried); }
 };
 

@@ -5,6 +5,7 @@
 #include <mote/options.hpp>
 #include <mote/result.hpp>
 
+#include "inference/journal/journal.hpp"
 #include "kernels/stepper.hpp"
 
 namespace mote::inference {
@@ -16,6 +17,6 @@ inline constexpr std::int64_t default_pmmh_cap = 500'000;
 inline constexpr std::int64_t default_pmmh_work = 10'000'000'000;
 
 // `options.seed` is set, and `options.particles` counts the states of all the chains.
-Result pmmh(kernels::Stepper& stepper, const RunOptions& options);
+Result pmmh(kernels::Stepper& stepper, const RunOptions& options, const Journal& journal = {});
 
 }  // namespace mote::inference

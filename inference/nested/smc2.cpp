@@ -8,7 +8,9 @@
 #include <numeric>
 
 #include "inference/counts.hpp"
+#include "inference/journal/series.hpp"
 #include "inference/progress.hpp"
+#include "inference/smoother.hpp"
 
 namespace mote::inference {
 namespace {
@@ -19,6 +21,7 @@ constexpr std::int64_t pilot_count = 500;
 constexpr std::int64_t most_clans = 64;
 constexpr double least_ess_share = 0.5;
 constexpr double least_ess = 10;
+constexpr int most_parts = 200;
 
 // The filters grow if moves are seldom accepted and the variance of their log likelihoods is above the limit.
 // About 1 is best (Doucet, Pitt, Deligiannidis and Kohn, 2015).
@@ -55,9 +58,13 @@ Weights exponentiated(Vector log_weights) {
 // One pass over the series, with filters of one size.
 class Pass {
  public:
-  Pass(kernels::Stepper& stepper, std::int64_t count, std::int64_t inner_particles, const RunOptions& options)
+  Pass(kernels::Stepper& stepper, std::int64_t count, std::int64_t inner_particles, const RunOptions& options,
+       const Journal& journal, std::string name)
       : stepper_(stepper),
         options_(options),
+        journal_(journal),
+        name_(std::move(name)),
+        horizon_(stepper, journal, options),
         generator_(options.seed.value_or(0) + count * inner_particles),
         filters_(stepper, count, inner_particles, options),
         log_weights_(count),
@@ -70,14 +77,19 @@ class Pass {
 
   // Nothing if the filters must be larger, by the factor `growth`.
   std::optional<ParameterSample> run() {
-    for (;; filters_.step(sample_.candidates)) {
-      sample_.steps = filters_.steps();
-      const bool last = filters_.finished();
-      report(options_, {options_.method, fmt::format("{} filters of {} particles, step {}", log_weights_.size(),
-                                                     filters_.particles(), sample_.steps)});
-      if (!absorb_step(last)) return std::nullopt;
-      if (last) return std::move(sample_);
+    bool complete = false;
+    const State outcome = [&](Archive& archive) {
+      archive(complete, growth);
+      archive.require(complete || (growth == 2 || growth == 4));
+      if (complete) transfer_sample(archive);
+    };
+    if (!journal_.recall(name_ + " done", outcome)) {
+      complete = take_steps();
+      const std::int64_t extent = horizon_.extent(sample_.steps);
+      journal_.forget(extent == all_steps ? name_ + " latest" : name_);
+      journal_.keep(name_ + " done", outcome, extent);
     }
+    return complete ? std::optional(std::move(sample_)) : std::nullopt;
   }
 
   // Off once a pilot has chosen the size.
@@ -85,6 +97,66 @@ class Pass {
   std::int64_t growth = 1;
 
  private:
+  // The rounds of moves after one resampling.
+  struct Rounds {
+    Proposal proposal;
+    std::vector<Vector> start;
+    // Which of the two proposals is taken depends on how often each has been accepted. A walk goes less far.
+    std::array<double, 2> merits{1, 0.2};
+    double correlation = 1;
+    int taken = 0;
+  };
+
+  // Returns false if the filters must be larger.
+  bool take_steps() {
+    if (journal_.recall(name_ + " latest", state_) || journal_.recall(name_ + " last row", state_)) {
+      Candidates again = sample_.candidates;
+      filters_.score(again, sample_.steps);
+    } else {
+      horizon_.pass(filters_.current());
+    }
+    for (;; filters_.step(sample_.candidates), horizon_.pass(filters_.current())) {
+      sample_.steps = filters_.steps();
+      const bool last = filters_.finished();
+      report(options_, {options_.method, fmt::format("{} filters of {} particles, step {}", log_weights_.size(),
+                                                     filters_.particles(), sample_.steps)});
+      if (horizon_.reached()) {
+        journal_.forget(name_);
+        journal_.keep(name_ + " last row", state_, sample_.steps);
+      }
+      offer();
+      if (!absorb_step(last)) return false;
+      if (last) return true;
+    }
+  }
+
+  void offer() const {
+    if (journal_.due()) journal_.offer(name_ + " latest", state_, horizon_.extent(sample_.steps));
+  }
+
+  void transfer_sample(Archive& archive) {
+    auto& [candidates, clans, scales, inner_particles, steps, log_evidence, log_evidence_se, ess, least_ess_seen,
+           weighings, moves, stalled] = sample_;
+    archive(candidates, clans, steps, log_evidence, log_evidence_se, ess, least_ess_seen, weighings, moves, stalled);
+    archive.require(has_shape(candidates, log_weights_.size(), scales.size()) &&
+                    are_bounds(clans, std::ssize(candidates)) && steps > 0 && steps <= INT32_MAX);
+  }
+
+  // The filters are left out, since the candidates' seeds give them again.
+  void transfer_state(Archive& archive) {
+    transfer_sample(archive);
+    archive.numbers(std::span(log_weights_));
+    bool moving = rounds_.has_value();
+    archive(generator_, horizon_, parts_, power_, moving);
+    archive.require(parts_ >= 0 && parts_ <= most_parts && power_ >= 0 && power_ <= 1);
+    if (!moving) return;
+    auto& [proposal, start, merits, correlation, taken] = rounds_ ? *rounds_ : rounds_.emplace();
+    proposal.transfer(archive, sample_.scales);
+    archive(start, merits, correlation, taken);
+    archive.require(start.size() == log_weights_.size() && taken >= 0);
+    for (const Vector& point : start) archive.require(point.size() == proposal.dimensions());
+  }
+
   // The log weights once the power of the last step's likelihood has risen by so much.
   [[nodiscard]] Vector raised(double rise) const {
     Vector raised = log_weights_;
@@ -112,19 +184,24 @@ class Pass {
   }
 
   bool absorb_step(bool last) {
-    constexpr int most_parts = 200;
     bool moved = false;
-    double power = 0;
-    for (int part = 1; power < 1; ++part) {
-      const double rise = part < most_parts ? next_rise(1 - power) : 1 - power;
-      power = rise == 1 - power ? 1 : power + rise;
-      log_weights_ = raised(rise);
-      if (part == 1) sample_.weighings.push_back({sample_.steps, exponentiated(log_weights_).ess});
-      if (power == 1 && !last && part < most_parts) break;
-      resample();
-      if (!rejuvenate(power)) return false;
+    while (power_ < 1 || rounds_) {
+      if (!rounds_) {
+        const double rise = ++parts_ < most_parts ? next_rise(1 - power_) : 1 - power_;
+        power_ = rise == 1 - power_ ? 1 : power_ + rise;
+        log_weights_ = raised(rise);
+        if (parts_ == 1) sample_.weighings.push_back({sample_.steps, exponentiated(log_weights_).ess});
+        if (power_ == 1 && !last && parts_ < most_parts) break;
+        resample();
+        Rounds& rounds = rounds_.emplace(Rounds{.proposal = Proposal(sample_.candidates, sample_.scales, generator_)});
+        rounds.start = standardised(rounds.proposal);
+      }
+      if (!rejuvenate(*rounds_)) return false;
+      rounds_.reset();
       moved = true;
     }
+    parts_ = 0;
+    power_ = 0;
     if (moved && !last) filters_.score(sample_.candidates, sample_.steps);
     return true;
   }
@@ -156,19 +233,15 @@ class Pass {
   }
 
   // Returns false if the filters must be larger.
-  bool rejuvenate(double power) {
-    Candidates& candidates = sample_.candidates;
-    const Proposal proposal(candidates, sample_.scales, generator_);
-    const std::vector<Vector> start = standardised(proposal);
-    // Which of the two proposals is taken depends on how often each has been accepted. A walk goes less far.
-    std::array<double, 2> merits{1, 0.2};
-    double correlation = 1;
-    for (int round = 0; round < most_rounds && correlation > wanted_correlation; ++round) {
+  bool rejuvenate(Rounds& rounds) {
+    auto& [proposal, start, merits, correlation, round] = rounds;
+    for (; round < most_rounds && correlation > wanted_correlation; ++round) {
+      offer();
       const bool walks = merits[1] > merits[0] || round % 4 == 3;
-      const MoveCounts counts = move(filters_, candidates, proposal, walks, sample_.steps, power, generator_);
+      const MoveCounts counts = move(filters_, sample_.candidates, proposal, walks, sample_.steps, power_, generator_);
       sample_.moves.add(counts);
       merits[static_cast<int>(walks)] = counts.rate() / (walks ? 2 : 1);
-      if (round == 0 && counts.rate() < doubtful_rate && adapts && is_too_noisy(power)) return false;
+      if (round == 0 && counts.rate() < doubtful_rate && adapts && is_too_noisy(power_)) return false;
       correlation = correlation_of(start, standardised(proposal));
     }
     sample_.stalled |= correlation > stalled_correlation;
@@ -221,16 +294,25 @@ class Pass {
 
   kernels::Stepper& stepper_;
   const RunOptions& options_;
+  const Journal& journal_;
+  std::string name_;
+  State state_ = [this](Archive& archive) { transfer_state(archive); };
+  Horizon horizon_;
   Generator generator_;
   Filters filters_;
   Vector log_weights_;
   ParameterSample sample_;
+  // The latest step has been taken in so many parts so far, and up to this power.
+  int parts_ = 0;
+  double power_ = 0;
+  std::optional<Rounds> rounds_;
 };
 
-Result result_of(kernels::Stepper& stepper, const ParameterSample& sample, const RunOptions& options) {
+Result result_of(kernels::Stepper& stepper, const ParameterSample& sample, const RunOptions& options,
+                 const Journal& journal) {
   Result result = result_from(sample, stepper, options);
   result.weighings = sample.weighings;
-  report_candidates(stepper, sample.candidates, sample.clans, sample.steps, options, result);
+  report_candidates(stepper, sample.candidates, sample.clans, sample.steps, options, journal, result);
   judge_faults(sample.moves, result);
   const auto distrust = [&](std::string message) {
     result.reliable = false;
@@ -252,7 +334,7 @@ Result result_of(kernels::Stepper& stepper, const ParameterSample& sample, const
 }  // namespace
 
 ParameterSample sample_parameters(kernels::Stepper& stepper, std::int64_t count, std::int64_t inner_particles,
-                                  const RunOptions& options) {
+                                  const RunOptions& options, const Journal& journal) {
   if (stepper.structure().parameters == 0) {
     throw Error(
         "this method needs parameters that are drawn before a loop and used in it, and the model has none; "
@@ -261,7 +343,9 @@ ParameterSample sample_parameters(kernels::Stepper& stepper, std::int64_t count,
   const bool piloted = inner_particles > 0;
   for (inner_particles = std::max(inner_particles, kernels::Device::padding());;) {
     try {
-      Pass pass(stepper, count, inner_particles, options);
+      const std::string name = fmt::format("smc2 {} x {}{}:", count, inner_particles, piloted ? "" : " or more");
+      journal.make_room(name);
+      Pass pass(stepper, count, inner_particles, options, journal, name);
       pass.adapts = !piloted;
       if (std::optional<ParameterSample> sample = pass.run()) return std::move(*sample);
       inner_particles = std::min(inner_particles * pass.growth, most_inner_particles);
@@ -271,8 +355,8 @@ ParameterSample sample_parameters(kernels::Stepper& stepper, std::int64_t count,
   }
 }
 
-ParameterSample pilot_sample(kernels::Stepper& stepper, const RunOptions& options) {
-  return sample_parameters(stepper, pilot_count, 0, options);
+ParameterSample pilot_sample(kernels::Stepper& stepper, const RunOptions& options, const Journal& journal) {
+  return sample_parameters(stepper, pilot_count, 0, options, journal);
 }
 
 Result result_from(const ParameterSample& sample, const kernels::Stepper& stepper, const RunOptions& options) {
@@ -288,15 +372,24 @@ Result result_from(const ParameterSample& sample, const kernels::Stepper& steppe
           .inner_particles = sample.inner_particles};
 }
 
-Result smc2(kernels::Stepper& stepper, const RunOptions& options) {
+Result smc2(kernels::Stepper& stepper, const RunOptions& options, const Journal& journal) {
   check_counts(options);
   if (options.particles > 0) {
     const bool worth_a_pilot = options.particles > 4 * pilot_count;
-    const std::int64_t inner = worth_a_pilot ? pilot_sample(stepper, options).inner_particles : 0;
-    return result_of(stepper, sample_parameters(stepper, options.particles, inner, options), options);
+    const std::int64_t inner = worth_a_pilot ? pilot_sample(stepper, options, journal).inner_particles : 0;
+    return result_of(stepper, sample_parameters(stepper, options.particles, inner, options, journal), options, journal);
   }
-  for (ParameterSample sample = pilot_sample(stepper, options);;) {
-    Result result = result_of(stepper, sample, options);
+  std::int64_t count = pilot_count;
+  std::int64_t inner = 0;
+  const State counts = [&](Archive& archive) {
+    archive(count, inner);
+    archive.require(count > 0 && count <= 2 * default_smc2_cap && inner <= most_inner_particles &&
+                    std::has_single_bit(static_cast<std::uint64_t>(inner)));
+  };
+  journal.make_room("count");
+  for (std::ignore = journal.recall("count", counts);; journal.keep("count", counts)) {
+    const ParameterSample sample = sample_parameters(stepper, count, inner, options, journal);
+    Result result = result_of(stepper, sample, options, journal);
     const double missing = shortfall_of(result);
     if (missing <= 1) return result;
     const std::int64_t cap = std::min(default_smc2_cap, default_smc2_work / (sample.inner_particles * sample.steps));
@@ -306,8 +399,9 @@ Result smc2(kernels::Stepper& stepper, const RunOptions& options) {
     }
     // The shortfall is itself rough, and a run that misses is wasted.
     const double wanted = std::min(1.5 * missing * static_cast<double>(result.particles), static_cast<double>(cap));
-    sample = sample_parameters(stepper, static_cast<std::int64_t>(wanted / pilot_count + 1) * pilot_count,
-                               sample.inner_particles, options);
+    count = static_cast<std::int64_t>(wanted / pilot_count + 1) * pilot_count;
+    inner = sample.inner_particles;
+    journal.forget(smoothing_entries);
   }
 }
 

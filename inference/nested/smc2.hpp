@@ -31,13 +31,13 @@ struct ParameterSample {
 
 // If `inner_particles` is 0, the filters grow until their estimates are steady enough for moves to be accepted.
 ParameterSample sample_parameters(kernels::Stepper& stepper, std::int64_t count, std::int64_t inner_particles,
-                                  const RunOptions& options);
+                                  const RunOptions& options, const Journal& journal);
 // The same with few candidates, to learn what a full run needs.
-ParameterSample pilot_sample(kernels::Stepper& stepper, const RunOptions& options);
+ParameterSample pilot_sample(kernels::Stepper& stepper, const RunOptions& options, const Journal& journal);
 // The result's fields that the sample decides.
 Result result_from(const ParameterSample& sample, const kernels::Stepper& stepper, const RunOptions& options);
 
-// `options.seed` is set, and `options.particles` counts candidates.
-Result smc2(kernels::Stepper& stepper, const RunOptions& options);
+// `options.seed` is set, and `options.particles` counts candidates. A journal has the witness of the stepper.
+Result smc2(kernels::Stepper& stepper, const RunOptions& options, const Journal& journal = {});
 
 }  // namespace mote::inference

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "inference/journal/journal.hpp"
 #include "inference/summaries.hpp"
 
 namespace mote::inference {
@@ -76,6 +77,18 @@ double Bridge::next_rise() const {
     (effective_share(below_top, std::exp(middle)) >= kept_share ? low : high) = middle;
   }
   return std::min(std::exp(low), 1 - beta);
+}
+
+void transfer(Archive& archive, Bridge& bridge, Ensemble& ensemble) {
+  auto& [tuning, beta, stages, log_evidence, evidence_variance, log_ratios, lineages, weighings, mixing] = bridge;
+  auto& [step_size, steps, largest_step] = tuning;
+  auto& [slowest, stuck, faults, divergent] = mixing;
+  archive(ensemble, step_size, steps, largest_step, beta, stages, log_evidence, evidence_variance, weighings, slowest,
+          stuck, faults, divergent);
+  archive.numbers(std::span(log_ratios));
+  archive.numbers(std::span(lineages));
+  archive.require(all_within(lineages, 0, ensemble.count() - 1) && beta >= 0 && beta <= 1 && stages >= 0 &&
+                  stages < 2 * most_stages && !std::isnan(steps));
 }
 
 Bridge start_bridge(Ensemble& ensemble) {

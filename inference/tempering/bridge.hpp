@@ -29,6 +29,9 @@ struct Bridge {
   [[nodiscard]] double next_rise() const;
 };
 
+// A bridge and its ensemble, between stages.
+void transfer(Archive& archive, Bridge& bridge, Ensemble& ensemble);
+
 struct Efforts {
   Effort on_the_way;
   // Once beta is 1.

@@ -203,6 +203,14 @@ Rows Ensemble::watch(const Array<double>& array, std::int64_t rows) const {
   return watched;
 }
 
+void Ensemble::transfer(Archive& archive) {
+  const std::int64_t freedom = freedom_;
+  archive(stream_, evaluations_, freedom_);
+  archive.require(all_within(std::array{stream_, evaluations_}, 0, INT64_MAX / 2) && freedom_ == freedom);
+  archive.device(metric_, 0, metric_.size());
+  for (std::int64_t row = 0; row < geometry_.coordinates; ++row) archive.device(current_, row * stride_, count_);
+}
+
 Error Ensemble::extinction() {
   first_draw_.to = next_.data();
   run_walk(first_draw_, count_, true);

@@ -5,6 +5,7 @@
 #include <mote/options.hpp>
 #include <span>
 
+#include "inference/journal/archive.hpp"
 #include "inference/tempering/metric.hpp"
 #include "kernels/mover.hpp"
 
@@ -52,6 +53,9 @@ class Ensemble {
   // Why a draw from the prior left no particle alive.
   [[nodiscard]] Error extinction();
   [[nodiscard]] std::optional<Diagnostic> worst_observation();
+
+  // Between stages. Gradients and marks are left out, since each stage starts by finding them.
+  void transfer(Archive& archive);
 
  private:
   kernels::Move next_move(double beta);

@@ -82,6 +82,11 @@ void append(Metric& metric, const MatrixXd& matrix, std::int64_t rows) {
 
 }  // namespace
 
+std::int64_t metric_size(std::int64_t dimension) {
+  const std::int64_t padded = kernels::padded_dimension(dimension);
+  return padded * (1 + (dimension > kernels::max_dense_dimension ? 1 : 3 * padded));
+}
+
 Metric fit_metric(const Rows& positions, const Rows& gradients, Purpose purpose) {
   auto [x, g] = usable(positions, gradients);
   const Eigen::Index dimension = x.cols();

@@ -33,6 +33,9 @@ enum class Purpose : std::uint8_t {
   covering,
 };
 
+// How many values a metric has.
+std::int64_t metric_size(std::int64_t dimension);
+
 // Of as many leading rows of `positions` as `gradients` has.
 Metric fit_metric(const Rows& positions, const Rows& gradients, Purpose purpose);
 

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -26,6 +27,25 @@ class Cluster(Workbench):
         done = subprocess.run([LAUNCH, *words[1:]], cwd=self.folder, capture_output=True, text=True, timeout=120)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def test_a_stopped_job_resumes_with_its_seed(self):
+        self.write("growing.mote", GROWING)
+        for words in ["growing.mote -n 2e7", "walk.mote --data y.json -n 3e6"]:
+            with self.subTest(words):
+                line = f"{words} --mpi --json --checkpoint job.ckpt --resume job.ckpt --checkpoint-every 0"
+                command = [LAUNCH, "-n", "3", MOTE, "run", *shlex.split(line)]
+                saved = self.folder / "job.ckpt"
+                with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+                    while job.poll() is None and not (saved.exists() and saved.stat().st_size > 10_000):
+                        time.sleep(0.002)
+                    job.terminate()
+                    job.communicate()
+                self.assertIn("made with mpirun -n 3", self.launch((2, line), status=1).stderr)
+                resumed = json.loads(self.launch((3, line)).stdout)
+                whole = json.loads(self.launch((3, f"{words} --mpi --json --seed {resumed['seed']}")).stdout)
+                self.assertEqual(resumed | {"seconds": 0}, whole | {"seconds": 0})
+                for path in self.folder.glob("job.ckpt*"):
+                    path.unlink()
 
     def test_importance_sampling_matches_one_process(self):
         self.write("growing.mote", GROWING)

@@ -1,0 +1,135 @@
+#include "api/terms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "api/compile.hpp"
+#include "api/series_loop.hpp"
+#include "io/checkpoint_file.hpp"
+#include "io/names.hpp"
+
+namespace mote::api {
+namespace {
+
+std::vector<std::uint32_t> row_checksums(const DataArray& array) {
+  // A missing value is never mistaken for the 0 that stands in for it.
+  constexpr std::string_view missing = "missing";
+  const char* values = array.type == Type::real ? reinterpret_cast<const char*>(array.reals.data())
+                                                : reinterpret_cast<const char*>(array.integers.data());
+  std::vector<std::uint32_t> checksums(array.shape.empty() ? 1 : array.shape[0]);
+  std::size_t at = 0;
+  for (std::size_t row = 0; row < checksums.size(); ++row) {
+    const std::size_t end = array.row_starts.empty() ? at + array.size() / checksums.size() : array.row_starts[row + 1];
+    for (; at < end; ++at) {
+      const bool known = array.missing.empty() || array.missing[at] == 0;
+      checksums[row] = io::checksum(known ? std::string_view(values + at * sizeof(double), sizeof(double)) : missing,
+                                    checksums[row]);
+    }
+  }
+  return checksums;
+}
+
+template <class Value>
+std::map<std::string, Value> by_name(const std::vector<std::pair<std::string, Value>>& list) {
+  return {list.begin(), list.end()};
+}
+
+// Calls `differs` for each name that has another value on the two sides. An absent one has the empty value.
+template <class Value, class Visit>
+void compare(std::map<std::string, Value> saved, std::map<std::string, Value> now, const Visit& differs) {
+  for (const auto& entry : saved) now[entry.first];
+  for (const auto& [name, value] : now) {
+    if (saved[name] != value) differs(name, saved[name], value);
+  }
+}
+
+void require_same_model(const std::string& saved, const std::shared_ptr<const Source>& source) {
+  if (saved == source->text()) return;
+  const auto at = static_cast<std::uint32_t>(std::ranges::mismatch(saved, source->text()).in1 - saved.begin());
+  const int line = source->line_at(at);
+  const std::string_view text = source->line_text(line);
+  const auto start = static_cast<std::uint32_t>(text.data() - source->text().data());
+  throw Error({source, start, start + static_cast<std::uint32_t>(text.size())},
+              fmt::format("the model `{}` has changed, first in line {}", source->name(), line));
+}
+
+Error other_option(std::string_view name, std::string_view saved, std::string_view now) {
+  const auto worded = [&](std::string_view value) {
+    return value.empty() ? fmt::format("no {}", name)
+                         : fmt::format("{}{}{}", name, value == "on" ? "" : " ", value == "on" ? "" : value);
+  };
+  return Error(fmt::format("it was made with {}, and this run has {}", worded(saved), worded(now)));
+}
+
+Error changed_row(const DataArray& array, std::size_t row) {
+  Diagnostic change{.message = array.shape.empty() ? fmt::format("the data `{}` has changed", array.name)
+                                                   : fmt::format("the data has changed at `{}[{}]`", array.name,
+                                                                 static_cast<std::int64_t>(row) + array.first_index)};
+  if (row < array.lines.size() && array.lines[row] > 0)
+    change.place = fmt::format("{}:{}", array.file, array.lines[row]);
+  return Error(std::move(change));
+}
+
+}  // namespace
+
+void transfer(inference::Archive& archive, Terms& terms) {
+  auto& [seed, device, model, options, data, labels] = terms;
+  archive(seed, device, model, options, data, labels);
+  archive.require(device <= DeviceKind::cuda);
+}
+
+Terms terms_of(const Model& model, const Dataset& dataset, const RunOptions& options, const Outputs& outputs,
+               int ranks) {
+  const auto unless = [](auto value, auto usual) { return value == usual ? "" : fmt::format("{}", value); };
+  Terms terms{.seed = options.seed.value_or(0),
+              .device = options.device,
+              .model = model.parsed().file.source->text(),
+              .options = {{"--method", std::string(io::name_of(options.method))},
+                          {"--particles", unless(options.particles, 0)},
+                          {"--precision", std::string(io::name_of(options.precision))},
+                          {"--max-iterations", fmt::to_string(options.max_iterations)},
+                          {"--ess-threshold", fmt::to_string(options.ess_threshold)},
+                          {"--forecast", unless(options.forecast, 0)},
+                          {"--draws", fmt::to_string(options.draws)},
+                          {"--predict", outputs.predict ? "on" : ""},
+                          {"mpirun -n", unless(ranks, 1)}},
+              .labels = {dataset.labels.begin(), dataset.labels.end()}};
+  for (const auto& [address, value] : options.given)
+    terms.options.emplace_back("--given " + address, fmt::format("= {}", value));
+  for (const DataArray& array : dataset.arrays) {
+    const auto is_its_length = [&](const DataDeclaration& other) { return has_length(other, array.name); };
+    if (std::ranges::none_of(model.parsed().file.data, is_its_length))
+      terms.data.emplace_back(array.name, row_checksums(array));
+  }
+  return terms;
+}
+
+std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model,
+                                      const Dataset& dataset) {
+  require_same_model(saved.model, model.parsed().file.source);
+  compare(by_name(saved.options), by_name(now.options),
+          [](const std::string& name, const std::string& was, const std::string& is) {
+            throw other_option(name, was, is);
+          });
+  if (saved.seed != now.seed) throw other_option("--seed", fmt::to_string(saved.seed), fmt::to_string(now.seed));
+  if (saved.device != now.device && saved.device != DeviceKind::automatic && now.device != DeviceKind::automatic)
+    throw other_option("--device", io::name_of(saved.device), io::name_of(now.device));
+  compare(by_name(saved.labels), by_name(now.labels), [](const std::string& count, const auto&, const auto&) {
+    throw Error(fmt::format("the labels of the categories that `{}` counts have changed", count));
+  });
+
+  std::vector<std::string> longer;
+  compare(by_name(saved.data), by_name(now.data), [&](const std::string& name, const auto& was, const auto& is) {
+    const auto array = std::ranges::find(dataset.arrays, name, &DataArray::name);
+    const auto [old_row, new_row] = std::ranges::mismatch(was, is);
+    if (old_row != was.end() && new_row == is.end())
+      throw Error(fmt::format("the data `{}` had {} rows, and now has {}", name, was.size(), is.size()));
+    if (old_row != was.end() || array->shape.empty()) throw changed_row(*array, new_row - is.begin());
+    longer.push_back(name);
+  });
+  return longer;
+}
+
+}  // namespace mote::api

@@ -1,0 +1,33 @@
+// The terms of a run: all that its result depends on, as a checkpoint records them, and how two sets of them differ.
+#pragma once
+
+#include <mote/job.hpp>
+
+#include "inference/journal/archive.hpp"
+
+namespace mote::api {
+
+struct Terms {
+  std::uint64_t seed = 0;
+  // `automatic` until it has been chosen.
+  DeviceKind device = DeviceKind::automatic;
+  std::string model;
+  // By the name that the command gives them. One that is absent has the empty text.
+  std::vector<std::pair<std::string, std::string>> options;
+  // For each name, a checksum of each row. A scalar has one row, unless it is only the length of other data.
+  std::vector<std::pair<std::string, std::vector<std::uint32_t>>> data;
+  // For each count of categories, its labels.
+  std::vector<std::pair<std::string, std::vector<std::string>>> labels;
+};
+
+void transfer(inference::Archive& archive, Terms& terms);
+
+// `options.seed` is set, and the dataset has no forecast in it.
+Terms terms_of(const Model& model, const Dataset& dataset, const RunOptions& options, const Outputs& outputs,
+               int ranks);
+
+// Throws an Error whose message is the first difference, unless rows at the end of some data are the only one.
+// Returns the names of that data.
+std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model, const Dataset& dataset);
+
+}  // namespace mote::api
