@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -19,6 +20,8 @@ namespace {
 
 // Two cache lines, since the hardware fetches them in pairs.
 constexpr std::size_t alignment = 128;
+// Touching a large population for the first time takes far fewer faults with these.
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 // A spread launch is cut into this many pieces a thread, so that a slow thread holds up little.
 constexpr std::int64_t pieces_per_thread = 8;
 constexpr std::int64_t smallest_piece = 1024;
@@ -96,8 +99,12 @@ class Cpu : public Backend {
   void share(int workers, const std::function<void(int)>& work) override { pool_.run(workers, work); }
 
   void* allocate(std::size_t bytes) override {
-    void* data = std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+    const std::size_t unit = bytes < huge_page ? alignment : huge_page;
+    const std::size_t whole = (bytes + unit - 1) / unit * unit;
+    void* data = std::aligned_alloc(unit, whole);
     if (data == nullptr) throw Error(fmt::format("out of memory: cannot allocate {} MB", bytes / 1'000'000));
+    // Only advice: a kernel that refuses it gives small pages.
+    if (unit == huge_page) madvise(data, bytes / unit * unit, MADV_HUGEPAGE);
     return std::memset(data, 0, bytes);
   }
   void release(void* data) noexcept override { std::free(data); }
