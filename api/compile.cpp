@@ -5,6 +5,7 @@
 #include "api/prepare.hpp"
 #include "api/series.hpp"
 #include "api/stopwatch.hpp"
+#include "frontend/limits.hpp"
 #include "frontend/parser.hpp"
 #include "io/bind.hpp"
 #include "kernels/device.hpp"
@@ -13,7 +14,9 @@
 
 namespace mote {
 
-Model Model::from_file(const std::filesystem::path& path) { return from_string(io::read_file(path), path.string()); }
+Model Model::from_file(const std::filesystem::path& path) {
+  return from_string(io::read_file(path, frontend::max_source_bytes + 1), path.string());
+}
 
 Model Model::from_string(std::string text, std::string name) {
   api::Stopwatch stopwatch;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/capacity.hpp"
+
 namespace mote::inference {
 namespace {
 
@@ -34,6 +36,10 @@ std::int64_t draws_to_take(const RunOptions& options, std::int64_t columns) {
     throw Error(fmt::format("{} draws of {} values each are too many: ask for at most {} draws, or return fewer values",
                             options.draws, columns, max_draw_values / columns));
   }
+  // The draws, and their copy on the way to a file.
+  kernels::require_room(
+      DeviceKind::cpu,
+      {.things = "draws", .count = options.draws, .host_bytes = 2.0 * sizeof(double) * static_cast<double>(columns)});
   return std::max(options.draws, fitting);
 }
 

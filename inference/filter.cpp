@@ -276,6 +276,34 @@ std::int64_t affordable(const Stepper& stepper, std::int64_t bytes) {
   return bytes / ((2 * (footprint.columns + footprint.records + 2) + footprint.results) * std::int64_t{sizeof(double)});
 }
 
+// Smoothing takes more memory than filtering, so where that may be short, a small filter first shows whether all the
+// particles will be smoothed. Paths that can be rewired take few.
+void require_room(Stepper& stepper, const RunOptions& options, const Journal& journal) {
+  constexpr std::int64_t trial_count = 1024;
+  constexpr std::int64_t steps_of_long_series = 100'000;
+  constexpr double margin = 4;
+  const DeviceKind device = stepper.device().kind();
+  Smoothing smoothing{.shape = {1, options.particles}};
+  const kernels::Demand forwards = demand_of(stepper, smoothing, journal);
+  smoothing.steps = steps_of_long_series;
+  if (stepper.footprint().records > 0 && options.particles > margin * trial_count &&
+      !has_room(device, demand_of(stepper, smoothing, journal))) {
+    Filtering trial(stepper, {1, trial_count}, options.seed.value_or(0), options.ess_threshold);
+    smoothing.unrecorded = -1;
+    while (!trial.halted()) {
+      trial.advance(1, options);
+      if (smoothing.unrecorded < 0 && !trial.swarm().records(trial.current()).empty())
+        smoothing.unrecorded = trial.steps() - 1;
+    }
+    smoothing.steps = trial.steps();
+    const double variance = trial.previous().ancestry().variance * trial_count / static_cast<double>(options.particles);
+    const bool may_rewire = margin * variance * ample_ancestors > 1 && !stepper.structure().driven;
+    if (smoothing.unrecorded >= 0 && (!may_rewire || !has_room(device, forwards)))
+      kernels::require_room(device, demand_of(stepper, smoothing, journal));
+  }
+  kernels::require_room(device, forwards);
+}
+
 Result filter_until_precise(Stepper& stepper, const RunOptions& options, const Census& census, const Journal& journal) {
   constexpr std::int64_t fewest = 100;
   // More particles seldom mend a collapse that this many could not.
@@ -406,6 +434,7 @@ Result filter(Stepper& stepper, const RunOptions& options, const Census& census,
   check_counts(options);
   if (options.particles == 0 && stepper.structure().random)
     return filter_until_precise(stepper, options, census, journal);
+  if (options.particles > 0) require_room(stepper, options, journal);
   Pass pass(stepper, std::max<std::int64_t>(options.particles, 1), options, journal);
   Result result = pass.run(census);
   if (pass.extinction) throw Error(*pass.extinction);

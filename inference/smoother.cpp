@@ -28,8 +28,15 @@ constexpr double least_island_ess = 3;
 
 std::int64_t segment_length(const kernels::Stepper& stepper, const Smoothing& smoothing) {
   const std::int64_t steps = smoothing.steps - smoothing.unrecorded;
-  const std::int64_t spare = spare_bytes / Generation::bytes(stepper.footprint(), smoothing.shape.particles());
+  const std::int64_t particles =
+      std::min(smoothing.shape.islands, spare_bytes) * std::min(smoothing.shape.size, spare_bytes);
+  const std::int64_t spare = spare_bytes / Generation::bytes(stepper.footprint(), particles);
   return std::max({std::min(spare, steps), static_cast<std::int64_t>(std::sqrt(steps)), std::int64_t{2}});
+}
+
+std::int64_t generations_for(const kernels::Stepper& stepper, const Smoothing& smoothing) {
+  const std::int64_t length = segment_length(stepper, smoothing);
+  return length + (smoothing.steps - smoothing.unrecorded) / length + 2;
 }
 
 void transfer_summaries(Archive& archive, const kernels::Stepper& stepper, const Smoothing& smoothing,
@@ -56,8 +63,7 @@ class Smoother {
         name_(std::move(name)),
         end_(smoothing.steps),
         length_(segment_length(stepper, smoothing)),
-        swarm_(stepper, smoothing.shape, smoothing.seed, smoothing.threshold,
-               length_ + (smoothing.steps - smoothing.unrecorded) / length_ + 2),
+        swarm_(stepper, smoothing.shape, smoothing.seed, smoothing.threshold, generations_for(stepper, smoothing)),
         count_(smoothing.shape.particles()),
         paths_(stepper.device(), count_),
         picks_(stepper.device(), std::span(smoothing.picks)),
@@ -257,6 +263,11 @@ void include(Summaries& summaries, const kernels::Label& label, Summary summary)
   for (std::size_t i = 0; i < kept.draws.size(); ++i) {
     if (std::isnan(kept.draws[i])) kept.draws[i] = summary.draws[i];
   }
+}
+
+kernels::Demand demand_of(const kernels::Stepper& stepper, const Smoothing& smoothing, const Journal& journal) {
+  const std::int64_t generations = smoothing.steps > 0 ? generations_for(stepper, smoothing) : 2;
+  return Swarm::demand(stepper, smoothing.shape, generations + static_cast<int>(journal.saves()));
 }
 
 std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoothing, const RunOptions& options,

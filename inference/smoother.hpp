@@ -40,6 +40,9 @@ struct Smoothing {
   bool rewires = false;
 };
 
+// The memory that it takes, or that the filter before it did. A journal that saves keeps a generation more.
+kernels::Demand demand_of(const kernels::Stepper& stepper, const Smoothing& smoothing, const Journal& journal);
+
 // How the names of its entries in a journal start.
 inline constexpr std::string_view smoothing_entries = "smoothing";
 

@@ -86,10 +86,11 @@ class Tempering {
         journal_(journal),
         geometry_(mover.geometry()),
         most_(Ensemble::most_particles(geometry_)) {
-    if (std::max(options.particles, least_pilot) > most_) {
+    if (least_pilot > most_) {
       throw Error(fmt::format("with {} latent values, tempering has room for {} particles, but needs {}",
-                              geometry_.coordinates, most_, std::max(options.particles, least_pilot)));
+                              geometry_.coordinates, most_, least_pilot));
     }
+    require_room(options.particles);
     most_ = std::min(most_, default_tempered_cap);
   }
 
@@ -104,6 +105,7 @@ class Tempering {
     for (;;) {
       journal_.forget(entry(""));
       journal_.keep("plan", plan);
+      require_room(count);
       Ensemble ensemble(mover_, device_, options_, count, ensembles_++);
       Bridge bridge = start(ensemble);
       if (!cross(bridge, ensemble, full_efforts, fmt::format("{} particles", count))) {
@@ -141,6 +143,12 @@ class Tempering {
   [[nodiscard]] bool can_fit() const {
     return geometry_.smooth > 0 && geometry_.smooth == geometry_.coordinates &&
            (geometry_.improper || !geometry_.jumps);
+  }
+
+  void require_room(std::int64_t count) const {
+    kernels::Demand demand = Ensemble::demand(mover_, count);
+    if (journal_.saves()) demand.host_bytes += static_cast<double>(sizeof(double) * (geometry_.coordinates + 2));
+    kernels::require_room(device_.kind(), demand);
   }
 
   // All that one ensemble leaves to the next.

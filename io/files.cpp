@@ -46,15 +46,16 @@ std::size_t read_into(char* place, std::size_t count, const File& file, const st
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::size_t most) {
   const File file = open_to_read(path);
   std::string text;
   for (std::size_t step = size_of(path) + 1;; step = text.size()) {
     const std::size_t filled = text.size();
     check_size(path, filled);
+    step = std::min(step, most - filled);
     text.resize(filled + step);
     text.resize(filled + read_into(text.data() + filled, step, file, path));
-    if (text.size() < filled + step) return text;
+    if (text.size() < filled + step || text.size() == most) return text;
   }
 }
 

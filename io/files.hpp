@@ -1,6 +1,7 @@
 // Whole files in and out, with errors that name the path and the cause.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -13,8 +14,8 @@ namespace mote::io {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-// The bytes of a file or a pipe.
-std::string read_file(const std::filesystem::path& path);
+// The bytes of a file or a pipe, or its first `most`.
+std::string read_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
 // The same, on several threads where the file is worth it.
 Data::File read_large_file(const std::filesystem::path& path);
 

@@ -173,11 +173,19 @@ void take_gpu(int place) {
   if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0) check(cudaSetDevice(place % count), "take a GPU");
 }
 
+std::size_t cuda_free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "say how much memory is free");
+  return free;
+}
+
 #else
 
 bool cuda_driver_present() { return false; }
 bool cuda_available() { return false; }
 void take_gpu(int /*place*/) {}
+std::size_t cuda_free_bytes() { return 0; }
 std::unique_ptr<Backend> open_cuda() {
   throw Error("cannot use the cuda device: this mote was built without the CUDA toolkit");
 }

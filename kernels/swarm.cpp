@@ -1,7 +1,6 @@
 #include "kernels/swarm.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -18,18 +17,8 @@ std::int64_t clans_for(std::int64_t size) {
   return std::min(size, std::clamp<std::int64_t>(size / 8, fewest, most_clans));
 }
 
-// A GPU refuses an allocation that it cannot serve, but a host may grant it and then kill the process.
 Swarm::Shape checked(const Stepper& stepper, Swarm::Shape shape, std::int64_t generations) {
-  if (shape.size > max_swarm / shape.islands)
-    throw Error(fmt::format("a filter takes at most {:.0e} particles", static_cast<double>(max_swarm)));
-  const Footprint& footprint = stepper.footprint();
-  const double bytes = static_cast<double>(Generation::bytes(footprint, shape.particles())) * generations +
-                       static_cast<double>(footprint.results + 1) * sizeof(double) * shape.particles();
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (stepper.device().kind() != DeviceKind::cuda && bytes > 0.9 * memory) {
-    throw Error(fmt::format("a filter of {} particles needs {:.1f} GB for this model, and the machine has {:.1f} GB",
-                            shape.particles(), bytes / 1e9, memory / 1e9));
-  }
+  require_room(stepper.device().kind(), Swarm::demand(stepper, shape, generations));
   return shape;
 }
 
@@ -125,6 +114,20 @@ Swarm::Swarm(Stepper& stepper, Shape shape, std::uint64_t seed, double threshold
   if (stepper.variant() != Variant::nested) return;
   parameters_ = Array<double>(device, (stepper.structure().parameters + first_parameter_row) * shape.islands);
   scales_ = Array<std::int64_t>(device, stepper.structure().parameters);
+}
+
+Demand Swarm::demand(const Stepper& stepper, Shape shape, std::int64_t generations) {
+  // Weights, paths and the tree over them.
+  constexpr double scratch = 16;
+  const Footprint& footprint = stepper.footprint();
+  const std::int64_t sample = std::min(shape.size, max_swarm) * std::min(shape.islands, max_swarm / shape.size + 1);
+  const double each = static_cast<double>(Generation::bytes(footprint, sample)) / sample * generations +
+                      static_cast<double>(footprint.results) * sizeof(double) + scratch;
+  if (shape.islands == 1) return {.things = "particles", .count = shape.size, .device_bytes = each, .most = max_swarm};
+  return {.things = fmt::format("filters of {} particles", shape.size),
+          .count = shape.islands,
+          .device_bytes = each * static_cast<double>(shape.size),
+          .most = max_swarm / shape.size};
 }
 
 void Swarm::assign(std::span<const std::uint64_t> seeds, std::span<const double> parameters) {

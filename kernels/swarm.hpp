@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/capacity.hpp"
 #include "kernels/crew.hpp"
 
 namespace mote::kernels {
@@ -59,6 +60,7 @@ class Swarm {
 
   // Throws if `generations` of them would not fit in memory.
   Swarm(Stepper& stepper, Shape shape, std::uint64_t seed, double threshold, std::int64_t generations = 2);
+  [[nodiscard]] static Demand demand(const Stepper& stepper, Shape shape, std::int64_t generations);
 
   [[nodiscard]] Stepper& stepper() const { return *stepper_; }
   [[nodiscard]] Crew& crew() { return crew_; }

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "inference/counts.hpp"
-#include "inference/smoother.hpp"
 
 namespace mote::inference {
 namespace {
@@ -112,6 +111,10 @@ void Filters::score(Candidates& candidates, std::int64_t steps) {
   for (std::int64_t i = 0; i < count_; ++i) candidates[i].log_prior = table[kernels::log_prior_row * count_ + i];
 }
 
+Smoothing smoothing_of(const kernels::Stepper& stepper, kernels::Swarm::Shape shape, std::int64_t steps) {
+  return {.shape = shape, .steps = steps, .unrecorded = stepper.footprint().records > 0 ? 0 : steps - 1};
+}
+
 void report_candidates(kernels::Stepper& stepper, const Candidates& candidates, std::span<const std::int32_t> bounds,
                        std::int64_t steps, const RunOptions& options, const Journal& journal, Result& result) {
   const std::vector<std::uint64_t> seeds = seeds_of(candidates);
@@ -119,13 +122,11 @@ void report_candidates(kernels::Stepper& stepper, const Candidates& candidates, 
   const kernels::Footprint& footprint = stepper.footprint();
   const kernels::Swarm::Shape shape{std::ssize(candidates), result.inner_particles};
   const std::int64_t draws = draws_to_take(options, footprint.results + footprint.records * steps);
-  Smoothing smoothing{.shape = shape,
-                      .threshold = options.ess_threshold,
-                      .seeds = seeds,
-                      .parameters = table,
-                      .steps = steps,
-                      .unrecorded = footprint.records > 0 ? 0 : steps - 1,
-                      .picks = pick_paths(shape.particles(), draws, result.seed)};
+  Smoothing smoothing = smoothing_of(stepper, shape, steps);
+  smoothing.threshold = options.ess_threshold;
+  smoothing.seeds = seeds;
+  smoothing.parameters = table;
+  smoothing.picks = pick_paths(shape.particles(), draws, result.seed);
   for (const std::int32_t bound : bounds) smoothing.groups.push_back(static_cast<std::int32_t>(bound * shape.size));
   report_values(stepper, smooth(stepper, smoothing, options, journal).value_or(Summaries()), options, result);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "inference/filter.hpp"
+#include "inference/smoother.hpp"
 
 namespace mote::inference {
 
@@ -63,6 +64,9 @@ class Filters {
   std::int64_t particles_;
   Filtering filtering_;
 };
+
+// The size of the smoothing by which so many filters report their values.
+Smoothing smoothing_of(const kernels::Stepper& stepper, kernels::Swarm::Shape shape, std::int64_t steps);
 
 // Adds to the result what the equally weighted candidates report. Those between two bounds are one of the groups
 // whose spread gives the errors.

@@ -376,7 +376,12 @@ Result smc2(kernels::Stepper& stepper, const RunOptions& options, const Journal&
   check_counts(options);
   if (options.particles > 0) {
     const bool worth_a_pilot = options.particles > 4 * pilot_count;
-    const std::int64_t inner = worth_a_pilot ? pilot_sample(stepper, options, journal).inner_particles : 0;
+    const ParameterSample pilot = worth_a_pilot ? pilot_sample(stepper, options, journal) : ParameterSample();
+    const std::int64_t inner = pilot.inner_particles;
+    if (worth_a_pilot) {
+      const Smoothing report = smoothing_of(stepper, {options.particles, inner}, pilot.steps);
+      require_room(stepper.device().kind(), demand_of(stepper, report, {}));
+    }
     return result_of(stepper, sample_parameters(stepper, options.particles, inner, options, journal), options, journal);
   }
   std::int64_t count = pilot_count;

@@ -31,6 +31,11 @@ std::optional<std::int64_t> first_where(const std::vector<double>& values, std::
   return found == values.begin() + count ? std::nullopt : std::optional(found - values.begin());
 }
 
+std::int64_t rows_of(const kernels::Geometry& geometry) {
+  constexpr std::int64_t other_rows = 16;
+  return 2 * geometry.coordinates + geometry.smooth + other_rows;
+}
+
 bool is_set(double flag) { return flag != 0; }
 bool is_fault(double log_ratio) { return std::isnan(log_ratio); }
 
@@ -62,9 +67,19 @@ Ensemble::Ensemble(kernels::Mover& mover, Device& device, const RunOptions& opti
   first_draw_.from = nullptr;
 }
 
-std::int64_t Ensemble::most_particles(const kernels::Geometry& geometry) {
-  constexpr std::int64_t other_rows = 16;
-  return max_values / (2 * geometry.coordinates + geometry.smooth + other_rows);
+std::int64_t Ensemble::most_particles(const kernels::Geometry& geometry) { return max_values / rows_of(geometry); }
+
+kernels::Demand Ensemble::demand(const kernels::Mover& mover, std::int64_t count) {
+  constexpr double resampling_bytes = 80;
+  const std::int64_t most = most_particles(mover.geometry());
+  const auto reported = static_cast<double>(
+      sizeof(double) *
+      std::min(std::ssize(mover.columns()), max_reported_values / std::clamp<std::int64_t>(count, 1, most) + 1));
+  return {.things = "particles",
+          .count = count,
+          .device_bytes = static_cast<double>(sizeof(double) * rows_of(mover.geometry())) + reported,
+          .host_bytes = resampling_bytes + reported,
+          .most = most};
 }
 
 std::uint64_t Ensemble::next_seed() {

@@ -7,6 +7,7 @@
 
 #include "inference/journal/archive.hpp"
 #include "inference/tempering/metric.hpp"
+#include "kernels/capacity.hpp"
 #include "kernels/mover.hpp"
 
 namespace mote::inference {
@@ -19,8 +20,9 @@ class Ensemble {
   // `number` tells the random streams of one run's ensembles apart.
   Ensemble(kernels::Mover& mover, kernels::Device& device, const RunOptions& options, std::int64_t count, int number);
 
-  // The most particles that memory allows.
+  // The most particles on any machine, and the memory that a run of so many takes.
   static std::int64_t most_particles(const kernels::Geometry& geometry);
+  static kernels::Demand demand(const kernels::Mover& mover, std::int64_t count);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
   [[nodiscard]] const kernels::Geometry& geometry() const { return geometry_; }
