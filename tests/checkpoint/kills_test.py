@@ -1,4 +1,7 @@
-"""The command under real signals. $KILLS and $SEED change how many each job takes, and when."""
+"""The command under real signals. $KILLS and $SEED change how many each job takes, and when.
+
+MOTE_TEST_DEVICE=cuda runs the jobs on the GPU.
+"""
 
 import json
 import os
@@ -13,6 +16,7 @@ import zlib
 from workbench import MOTE, Workbench
 
 KILLS = int(os.environ.get("KILLS", "20"))
+DEVICE = os.environ.get("MOTE_TEST_DEVICE", "auto")
 SAVING = "--checkpoint job.ckpt --resume job.ckpt --checkpoint-every 0.005"
 STATUSES = {
     signal.SIGKILL: {-signal.SIGKILL},
@@ -28,7 +32,7 @@ class Kills(Workbench):
         self.write("long.json", json.dumps({"y": [(t * 37 % 11) / 5 for t in range(30)]}))
 
     def start(self, words):
-        command = [MOTE, "run", "--json", *shlex.split(words)]
+        command = [MOTE, "run", "--json", "--device", DEVICE, *shlex.split(words)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         # A shell may have started the tests with SIGINT ignored.
         return subprocess.Popen(
