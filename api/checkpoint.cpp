@@ -76,9 +76,9 @@ Checkpoint::Checkpoint(RunOptions& options, int rank)
   } else if (!resumed_.empty() && (rank == 0 || holds_something(resumed_))) {
     read(resumed_);
   }
-  if (path_.empty()) return;
   if (holds_something(path_)) read(path_);
-  if (options.stop == nullptr) return;
+  if (!earlier_.empty() && earlier_[0].path == resumed_) fill_open_choices(options, earlier_[0].terms);
+  if (path_.empty() || options.stop == nullptr) return;
   watcher_ = std::jthread(follow, options.stop, &gives_up_);
   options.stop = &gives_up_;
 }

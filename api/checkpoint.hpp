@@ -11,6 +11,7 @@ namespace mote::api {
 class Checkpoint {
  public:
   // Reads the files that the options name; a rank but the first has files of its own. Without any, it does nothing.
+  // A method or a count that the options leave open becomes that of the file to resume from.
   // A run that saves should stop where it can go on from, so `options.stop` is replaced by one that follows later.
   explicit Checkpoint(RunOptions& options, int rank = 0);
 

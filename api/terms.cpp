@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "api/compile.hpp"
@@ -67,6 +68,7 @@ Error changed_row(const DataArray& array, std::size_t row) {
   Diagnostic change{.message = array.shape.empty() ? fmt::format("the data `{}` has changed", array.name)
                                                    : fmt::format("the data has changed at `{}[{}]`", array.name,
                                                                  static_cast<std::int64_t>(row) + array.first_index)};
+  if (!array.shape.empty()) change.notes.emplace_back("rows may be added at the end, but no earlier row may change");
   if (row < array.lines.size() && array.lines[row] > 0)
     change.place = fmt::format("{}:{}", array.file, array.lines[row]);
   return Error(std::move(change));
@@ -104,6 +106,15 @@ Terms terms_of(const Model& model, const Dataset& dataset, const RunOptions& opt
       terms.data.emplace_back(array.name, row_checksums(array));
   }
   return terms;
+}
+
+void fill_open_choices(RunOptions& options, const Terms& saved) {
+  std::map<std::string, std::string> earlier = by_name(saved.options);
+  const std::string& count = earlier["--particles"];
+  if (options.particles == 0) std::from_chars(count.data(), count.data() + count.size(), options.particles);
+  for (const Method method : {Method::importance, Method::temper, Method::filter, Method::smc2, Method::pmmh}) {
+    if (options.method == Method::automatic && earlier["--method"] == io::name_of(method)) options.method = method;
+  }
 }
 
 std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model,

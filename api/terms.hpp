@@ -26,6 +26,9 @@ void transfer(inference::Archive& archive, Terms& terms);
 Terms terms_of(const Model& model, const Dataset& dataset, const RunOptions& options, const Outputs& outputs,
                int ranks);
 
+// Gives the options the saved method and count, where they leave those to mote.
+void fill_open_choices(RunOptions& options, const Terms& saved);
+
 // Throws an Error whose message is the first difference, unless rows at the end of some data are the only one.
 // Returns the names of that data.
 std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model, const Dataset& dataset);

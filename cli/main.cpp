@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <mote/error.hpp>
@@ -40,5 +41,7 @@ Status print(Outcome outcome) {
 }  // namespace mote::cli
 
 int main(int count, char** words) {
+  // A file that outgrows `ulimit -f` is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(mote::cli::print(mote::cli::outcome_of({words + 1, words + count})));
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "inference/filter.hpp"
 
@@ -58,13 +59,19 @@ class SmallFilter {
     if (!filtering_ || growths_ != stepper_.growths()) start();
     while (filtering_->steps() < steps && !filtering_->halted()) {
       filtering_->advance(1, options_);
-      digests_.push_back(digest_of([&](Archive& archive) { describe_living(archive, stepper_, filtering_->current()); },
-                                   digests_.back()));
+      const Generation& now = filtering_->current();
+      if (now.steps <= early_steps || !points_.contains(now.point()))
+        layout_ = digest_of([&](Archive& archive) { describe_living(archive, stepper_, now); }, layout_);
+      points_.insert(now.point());
+      digests_.push_back(layout_ ^ std::bit_cast<std::uint64_t>(now.island().log_evidence));
     }
     return digests_[std::clamp<std::int64_t>(steps, 0, filtering_->steps())];
   }
 
  private:
+  // The particles are read in these, and whenever they reach a new cut. The evidence speaks for the other steps.
+  static constexpr std::int64_t early_steps = 32;
+
   void start() {
     // One draw of the parameters may well be one that the data rule out.
     const bool nested = stepper_.variant() == kernels::Variant::nested;
@@ -74,6 +81,8 @@ class SmallFilter {
                        options_.ess_threshold);
     filtering_->swarm().assign(seeds, {});
     growths_ = stepper_.growths();
+    points_.clear();
+    layout_ = 0;
     digests_ = {0};
   }
 
@@ -81,6 +90,8 @@ class SmallFilter {
   const RunOptions& options_;
   std::optional<Filtering> filtering_;
   kernels::Growths growths_;
+  std::set<std::int64_t> points_;
+  std::uint64_t layout_ = 0;
   // After 0, 1, 2, ... steps.
   std::vector<std::uint64_t> digests_;
 };

@@ -7,7 +7,7 @@
 
 namespace mote::inference {
 
-// A small filter of the same model, whose every step goes into the digest.
+// A small filter of the same model.
 Witness witness_of(kernels::Stepper& stepper, const RunOptions& options);
 
 // All that the next step reads of a generation, which has not halted. What its own step recorded is left out.

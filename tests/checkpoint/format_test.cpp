@@ -109,7 +109,7 @@ TEST_F(Files, AChangedOptionIsRefusedByName) {
   save_half();
   const Job same = job;
   const std::vector<std::pair<std::function<void(RunOptions&)>, std::string>> changes{
-      {[](auto& options) { options.particles = 0; }, "made with --particles 64, and this run has no --particles"},
+      {[](auto& options) { options.particles = 9; }, "made with --particles 64, and this run has --particles 9"},
       {[](auto& options) { options.seed = 8; }, "made with --seed 7, and this run has --seed 8"},
       {[](auto& options) { options.method = Method::importance; }, "--method importance"},
       {[](auto& options) { options.device = DeviceKind::cuda; }, "--device cuda"},
@@ -126,6 +126,13 @@ TEST_F(Files, AChangedOptionIsRefusedByName) {
   }
   job.outputs.predict = true;
   expect_refusal("made with no --predict, and this run has --predict");
+}
+
+TEST_F(Files, AMethodAndACountThatAreLeftOpenAreThoseOfTheFile) {
+  job.options.method = Method::importance;
+  const std::string expected = essence(*run_for(job));
+  job.options = {.resume = path};
+  EXPECT_EQ(essence(job.run()), expected);
 }
 
 TEST_F(Files, RevisedDataIsRefusedByNameAndRow) {
