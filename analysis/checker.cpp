@@ -11,10 +11,10 @@
 namespace mote::analysis {
 namespace {
 
-// Past this many obligations that it cannot settle, the checker no longer tries its hardest.
-constexpr int most_hard_failures = 12;
 // The solver's steps for one obligation, which take a few seconds.
 constexpr std::uint64_t proof_steps = 12'000'000;
+// Past this many on obligations that it cannot settle, the checker no longer tries its hardest.
+constexpr std::uint64_t most_wasted_steps = 2 * proof_steps;
 constexpr std::int64_t precise_unrolling = 40'000'000;
 
 // About how many instructions one run takes, if its loops go over the data.
@@ -135,14 +135,22 @@ class Checker {
     if (!std::exchange(explored_, true)) search_->explore(120, 40 * steps_);
   }
 
+  // Where one proof is out of reach, those that build on it mostly are too. So steps spent in vain shorten the rest.
+  [[nodiscard]] std::uint64_t allowance() const {
+    constexpr std::uint64_t steps_a_halving = proof_steps / 2;
+    constexpr std::uint64_t most_halvings = 5;
+    return proof_steps >> std::min(wasted_ / steps_a_halving, most_halvings);
+  }
+
   // Whether the solver shows that there is no such run. On the way it hands what it finds to the search.
   Reply refute(const Task& task, const Question& question, const std::function<bool()>& found) {
-    const bool hopeful = hard_failures_ < most_hard_failures && !unknown_places_.contains(place_of(task));
+    const bool hopeful = wasted_ < most_wasted_steps && !unknown_places_.contains(place_of(task));
     const bool of_observation = task.obligation.claim == Claim::possible;
+    const std::uint64_t steps = hopeful ? allowance() : std::min(allowance(), proof_steps / 10);
     Reply reply = Reply::unsure;
     for (int level = 0; level < (hopeful ? Prover::levels : 2) && !found(); ++level) {
-      if (reply == Reply::unsure && level == 0) prover().allow(hopeful ? proof_steps : proof_steps / 10);
-      if (level == Prover::proving_levels) prover().allow(proof_steps / 2);
+      if (reply == Reply::unsure && level == 0) prover().allow(steps);
+      if (level == Prover::proving_levels) prover().allow(steps / 2);
       const Answer answer = prover().ask(question, level);
       if (answer.never) return Reply::never;
       if (answer.hint) reply = Reply::maybe;
@@ -150,7 +158,7 @@ class Checker {
       if (!found() && !of_observation && (level > 0 || answer.complete)) explore_widely();
       if (found()) break;
       if (!answer.complete && level <= 2 && prover().strengthen(question, answer, level)) {
-        prover().allow(hopeful ? proof_steps : proof_steps / 10);
+        prover().allow(steps);
         ++lessons_;
         --level;
       } else if (level == 1 && !of_observation && is_settled(precise(), task.obligation, reverse_)) {
@@ -165,11 +173,13 @@ class Checker {
   }
 
   std::optional<Finding> settle(const Task& task) {
+    const std::uint64_t before = prover_ ? prover_->taken() : 0;
     std::optional<Finding> finding =
         task.obligation.claim == Claim::possible ? settle_observation(task) : settle_claim(task);
     search_->forget(task.obligation);
-    if (finding && finding->verdict == Verdict::unknown && unknown_places_.insert(place_of(task)).second)
-      ++hard_failures_;
+    if (!finding || finding->verdict != Verdict::unknown) return finding;
+    unknown_places_.insert(place_of(task));
+    if (prover_) wasted_ += prover_->taken() - before;
     return finding;
   }
 
@@ -278,7 +288,8 @@ class Checker {
   // The instructions that one run of the search may take.
   std::int64_t steps_ = 0;
   bool explored_ = false;
-  int hard_failures_ = 0;
+  // The solver's steps on obligations that it did not settle.
+  std::uint64_t wasted_ = 0;
   // How often new invariants were found.
   int lessons_ = 0;
 };

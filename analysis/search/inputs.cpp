@@ -23,6 +23,13 @@ bool is_a_size(const ir::Program& program, const std::string& name) {
   });
 }
 
+// Stan's integers have 32 bits, and values near those ends make witnesses that no one can run.
+Interval without_machine_limits(Interval range) {
+  if (range.low == INT32_MIN) range.low = -ir::infinity;
+  if (range.high == INT32_MAX) range.high = ir::infinity;
+  return range;
+}
+
 }  // namespace
 
 const double* Inputs::find(const Input& input) const { return value_in(values_, input); }
@@ -48,7 +55,7 @@ double Inputs::keep_within(Input input, const Interval& range, bool whole, bool 
   } else if (is_size) {
     value = chooser_.size(range, empty_arrays_);
   } else if (whole) {
-    value = chooser_.integer(range);
+    value = chooser_.integer(without_machine_limits(range));
   } else {
     // Unlike a draw, data can sit on a closed bound or at zero.
     const std::array edges{range.low, range.high, 0.0};

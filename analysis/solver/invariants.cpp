@@ -184,7 +184,13 @@ class Houdini {
     Effort effort = level == 0 ? near : of_arrays ? across_arrays : far;
     effort.supports = level == 2;
     bool dropped = false;
-    for (;; dropped = true) {
+    const auto in_doubt = [&](const Invariant& invariant) { return !established_.contains(invariant); };
+    const auto has_doubts = [&](int subject) { return std::ranges::any_of(knowledge_.invariants[subject], in_doubt); };
+    for (; std::ranges::any_of(gate.subjects, has_doubts); dropped = true) {
+      if (solver_.spent()) {
+        for (const int subject : gate.subjects) std::erase_if(knowledge_.invariants[subject], in_doubt);
+        return true;
+      }
       Encoding encoding(solver_, knowledge_, effort);
       const Frame frame = arrive(encoding, gate);
       const Expr index = encoding.problem().integer();
@@ -212,6 +218,7 @@ class Houdini {
                       [](const Invariant& invariant) { return invariant.subject == none; });
       }
     }
+    return dropped;
   }
 
  private:

@@ -130,6 +130,8 @@ Solver& Prover::solver() {
 
 void Prover::allow(std::uint64_t steps) { solver().allow(steps); }
 
+std::uint64_t Prover::taken() const { return solver_ ? solver_->taken() : 0; }
+
 Answer Prover::ask(const Question& question, int level) {
   if (level == 2 && !knowledge_.invariants.empty()) {
     Encoding inductive(solver(), knowledge_, one_iteration);

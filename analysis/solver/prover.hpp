@@ -45,6 +45,8 @@ class Prover {
 
   // Limits the solver's steps from here on, over all levels and the search for invariants.
   void allow(std::uint64_t steps);
+  // All its steps so far.
+  [[nodiscard]] std::uint64_t taken() const;
   Answer ask(const Question& question, int level);
   // Looks for invariants of the loops that an answer depended on. Returns whether it learnt any.
   bool strengthen(const Question& question, const Answer& answer, int level);

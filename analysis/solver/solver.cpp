@@ -87,6 +87,7 @@ void Solver::count_steps(const z3::solver& solver) {
     if (statistics.key(i) != "rlimit count" || !statistics.is_uint(i)) continue;
     // The count is the context's, and wraps.
     const unsigned taken = statistics.uint_value(i) - std::exchange(steps_, statistics.uint_value(i));
+    taken_ += taken;
     allowed_ -= std::min<std::uint64_t>(allowed_, taken);
   }
 }

@@ -41,6 +41,8 @@ class Solver {
 
   // Until this is called again, it gives up on everything once it has taken so many more steps.
   void allow(std::uint64_t steps) { allowed_ = steps; }
+  [[nodiscard]] bool spent() const { return allowed_ == 0; }
+  [[nodiscard]] std::uint64_t taken() const { return taken_; }
 
   Outcome linear(const Expr& formula);
   // The `lemmas` follow from the formula, and `integers` are its terms to_real(k).
@@ -53,6 +55,7 @@ class Solver {
   z3::context context_;
   z3::solver linear_;
   std::uint64_t allowed_ = UINT64_MAX;
+  std::uint64_t taken_ = 0;
   unsigned steps_ = 0;
   // Symbols are numbered as they are made, so like questions are one formula, which Z3 stores once.
   std::unordered_map<unsigned, std::pair<Expr, Outcome>> answers_;
