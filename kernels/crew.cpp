@@ -64,18 +64,7 @@ void Crew::launch(const Kernel& kernel, std::span<const Word> words, std::int64_
   spreads_ = std::chrono::steady_clock::now() - began > (spreads_ ? 1 : 2) * time_per_thread;
 }
 
-template void Crew::run(const Weigh&, std::int64_t, std::int64_t);
-template void Crew::run(const Merge&, std::int64_t, std::int64_t);
-template void Crew::run(const Decide&, std::int64_t, std::int64_t);
-template void Crew::run(const Resample&, std::int64_t, std::int64_t);
-template void Crew::run(const Inherit&, std::int64_t, std::int64_t);
-template void Crew::run(const Refound&, std::int64_t, std::int64_t);
-template void Crew::run(const Exponentiate&, std::int64_t, std::int64_t);
-template void Crew::run(const Sum&, std::int64_t, std::int64_t);
-template void Crew::run(const Join&, std::int64_t, std::int64_t);
-template void Crew::run(const Pick&, std::int64_t, std::int64_t);
-template void Crew::run(const Ascend&, std::int64_t, std::int64_t);
-template void Crew::run(const Propose&, std::int64_t, std::int64_t);
-template void Crew::run(const Accept&, std::int64_t, std::int64_t);
+#define MOTE_RUN(Task) template void Crew::run(const Task&, std::int64_t, std::int64_t);
+MOTE_EACH_TASK(MOTE_RUN)
 
 }  // namespace mote::kernels

@@ -200,6 +200,12 @@ struct Rewiring {
 struct Propose : Rewiring {};
 struct Accept : Rewiring {};
 
+// clang-format off
+#define MOTE_EACH_TASK(DO) \
+  DO(Weigh) DO(Merge) DO(Decide) DO(Resample) DO(Inherit) DO(Refound) DO(Exponentiate) \
+  DO(Sum) DO(Join) DO(Pick) DO(Ascend) DO(Propose) DO(Accept)
+// clang-format on
+
 template <class Task>
 void run_on_cpu(const Task& task, std::int64_t first, std::int64_t end);
 template <class Task>
