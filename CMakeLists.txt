@@ -4,6 +4,8 @@ project(mote VERSION 0.1.0 LANGUAGES C CXX)
 option(MOTE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MOTE_BENCHMARKS "Build the benchmarks" OFF)
 option(MOTE_WERROR "Treat compiler warnings as errors" OFF)
+option(MOTE_SANITIZE "Build under ASan and UBSan, and with Clang build the fuzzers" OFF)
+set(MOTE_PLAIN_BUILD "" CACHE PATH "A finished build whose ir, analysis and kernels a sanitized one links as they are")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +21,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 include(cmake/dependencies.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer diagnostics frontend ir analysis kernels inference io api)

@@ -7,7 +7,9 @@ set_source_files_properties(population/steps.cpp population/selection.cpp popula
 target_include_directories(mote_kernels SYSTEM PRIVATE ${MOTE_THRUST_INCLUDE_DIR})
 
 if(MOTE_CUDA)
-  target_sources(mote_kernels PRIVATE population/steps.cu population/tasks.cu)
+  if(NOT "kernels" IN_LIST borrowed_layers)
+    target_sources(mote_kernels PRIVATE population/steps.cu population/tasks.cu)
+  endif()
   set_source_files_properties(population/steps.cu population/tasks.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
   target_compile_definitions(mote_kernels PRIVATE MOTE_CUDA)
   target_link_libraries(mote_kernels PRIVATE CUDA::cudart_static)

@@ -55,6 +55,16 @@ Weights exponentiated(Vector log_weights) {
   return {std::move(log_weights), log_mean, sum * sum / squares};
 }
 
+// The rounds of moves after one resampling.
+struct Rounds {
+  Proposal proposal;
+  std::vector<Vector> start;
+  // Which of the two proposals is taken depends on how often each has been accepted. A walk goes less far.
+  std::array<double, 2> merits{1, 0.2};
+  double correlation = 1;
+  int taken = 0;
+};
+
 // One pass over the series, with filters of one size.
 class Pass {
  public:
@@ -97,16 +107,6 @@ class Pass {
   std::int64_t growth = 1;
 
  private:
-  // The rounds of moves after one resampling.
-  struct Rounds {
-    Proposal proposal;
-    std::vector<Vector> start;
-    // Which of the two proposals is taken depends on how often each has been accepted. A walk goes less far.
-    std::array<double, 2> merits{1, 0.2};
-    double correlation = 1;
-    int taken = 0;
-  };
-
   // Returns false if the filters must be larger.
   bool take_steps() {
     if (journal_.recall(name_ + " latest", state_) || journal_.recall(name_ + " last row", state_)) {

@@ -1,0 +1,18 @@
+# mote_fuzzer(NAME targets...) builds NAME.cpp as the program fuzz_NAME. Other builds only list it, for clang-tidy.
+function(mote_fuzzer name)
+  if(fuzzed_layers)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+  endif()
+  mote_export_headers(fuzz_${name} fuzz)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+mote_fuzzer(source mote_frontend)
+mote_fuzzer(stan mote_frontend)
+mote_fuzzer(csv mote_io mote_frontend)
+mote_fuzzer(json mote_io mote_frontend)
+mote_fuzzer(checkpoint mote_api mote_inference mote_io)
