@@ -169,4 +169,12 @@ class Inspection {
 
 std::vector<Finding> roughness(const Intervals& intervals) { return Inspection(intervals).run(); }
 
+bool has_jumps(const Intervals& intervals) {
+  const auto jumps = [](const Intervals& those) {
+    return std::ranges::any_of(roughness(those),
+                               [](const Finding& finding) { return finding.code != Code::hmc_discrete; });
+  };
+  return jumps(intervals) && jumps(Intervals(intervals.flow().program, {.arithmetic = Arithmetic::exact}));
+}
+
 }  // namespace mote::analysis

@@ -10,5 +10,7 @@ namespace mote::analysis {
 
 // The model's findings with the codes hmc-*. A condition that the intervals show to be constant causes none.
 std::vector<Finding> roughness(const Intervals& intervals);
+// Whether the density jumps as a continuous latent moves. Overflow does not count, whatever these intervals allow.
+bool has_jumps(const Intervals& intervals);
 
 }  // namespace mote::analysis

@@ -78,8 +78,7 @@ struct Mover::State {
   Plan plan;
   Device& device;
   Latents latents{plan};
-  bool jumps = std::ranges::any_of(analysis::roughness(plan.intervals()),
-                                   [](const Finding& finding) { return finding.code != Code::hmc_discrete; });
+  bool jumps = analysis::has_jumps(plan.intervals());
   std::int64_t tape_room = first_tape_room;
   // By kind.
   std::array<Loaded, 2> loaded;

@@ -114,8 +114,12 @@ Metric fit_metric(const Rows& positions, const Rows& gradients, Purpose purpose)
   const VectorXd widths = spreads.cwiseQuotient(scales);
   MatrixXd factor = factor_of_geometric_mean(widths.asDiagonal() * correlation_of(x) * widths.asDiagonal(),
                                              widths.asDiagonal() * correlation_of(g) * widths.asDiagonal());
+  // To stretch each coordinate by its sampling error would tilt the factor off a thin ridge.
+  const double noise = 3 / std::sqrt(static_cast<double>(x.rows()));
   for (Eigen::Index j = 0; j < dimension; ++j) {
-    factor.row(j) *= purpose == Purpose::covering ? spreads[j] / factor.row(j).norm() : scales[j];
+    factor.row(j) *= scales[j];
+    const double stretch = spreads[j] / factor.row(j).norm();
+    if (purpose == Purpose::covering && std::abs(std::log(stretch)) > noise) factor.row(j) *= stretch;
   }
   MatrixXd inverse = MatrixXd::Identity(dimension, dimension);
   factor.triangularView<Eigen::Lower>().solveInPlace(inverse);

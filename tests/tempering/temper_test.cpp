@@ -51,6 +51,16 @@ TEST_P(Temper, IsChosenOnlyWhereImportanceSamplingFails) {
   expect_mean(hard, "x", 0.3);
 }
 
+// The observed values could overflow, which is no jump in the density.
+TEST_P(Temper, FitsItsStartToAThinRidge) {
+  const Result result = sample(R"(x: real[8] ~ Normal(0, 1)
+observe("gaps", Normal(0, 1e-3), 10 * (x[1:] - x[:7]))
+)");
+  EXPECT_THAT(result.reason, HasSubstr("1 stage from a Student t"));
+  expect_mean(result, "x[3]", 0);
+  EXPECT_NEAR(result.summary("x[3]").sd, std::sqrt(0.125), 0.02);
+}
+
 TEST_P(Temper, MapsEveryKindOfBound) {
   const Result result = sample(R"(rate ~ Gamma(2, 1)
 observe("count", Poisson(100 * rate), 300)
