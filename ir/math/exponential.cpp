@@ -40,9 +40,18 @@ Real scale(Real value, Real k) { return call_real("binary_scale", {value, k}); }
 // Beyond this, exp is 0 or infinite.
 double exp_limit(Real x) { return x.single() ? 110 : 760; }
 
+Real exp_of_reduced(Real r) { return fma(fma(fits::exp_remainder(r), r, 1), r, 1); }
+
 Real exp_of_negative(Real x) {
   const auto [k, r] = reduce(at_least(x, -exp_limit(x)));
-  return scale(fma(fma(fits::exp_remainder(r), r, 1), r, 1), k);
+  return scale(exp_of_reduced(r), k);
+}
+
+// For an x that is not positive, and a result that is added to 1, so that it need not reach the subnormals.
+Real exp_beside_one(Real x) {
+  const Format format = format_of(x);
+  const auto [k, r] = reduce(at_least(x, -60));
+  return exp_of_reduced(r) * from_bits(bits_of(k + (shifter_of(x) + format.bias)) << format.fraction_bits);
 }
 
 Real expm1_of_reduced(Real r) { return fma(fits::exp_remainder(r), r * r, r); }
@@ -200,6 +209,7 @@ std::vector<MathFunction> exponential_functions() {
       {.name = "binary_exponent", .body = [](Operands x) { return split_body(x[0]).exponent; }},
       {.name = "binary_mantissa", .body = [](Operands x) { return split_body(x[0]).mantissa; }},
       {.name = "log_of_both", .body = [](Operands x) { return log_of_both_body(x[0], x[1]); }},
+      {.name = "exp_beside_one", .body = [](Operands x) { return exp_beside_one(x[0]); }},
       {.name = "exp",
        .body = [](Operands x) { return exp_of_negative(at_most(x[0], exp_limit(x[0]))); },
        .partials = [](Operands, Real result) { return Partials{result}; }},

@@ -1,6 +1,7 @@
 #include "kernels/expand/expander.hpp"
 
 #include <fmt/format.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instructions.h>
 
@@ -164,7 +165,9 @@ void Expander::rewrite(const ir::Branch& guard) {
 void Expander::rewrite(const ir::Loop& loop) {
   const bool predicated = ir::operation_of(loop.condition) == Operation::any;
   llvm::Value* predicate = predicated ? operand(loop.condition, 0) : loop.condition;
+  const double repeats = repeats_;
   const auto test = [&] {
+    repeats_ = ir::infinity;
     for (const ir::Loop::Carried& carried : loop.carried) {
       if (needed(carried.phi) && (carried.counter || plan.provenance().shared(carried.phi)))
         particle.note_shared(translate(carried.phi));
@@ -174,6 +177,7 @@ void Expander::rewrite(const ir::Loop& loop) {
     // A fault can leave a shared bound at any value, so only a fixed one is safe without live lanes.
     const bool fixed = has_fixed_bounds(loop, again);
     if (fixed) bounded_.insert(operand(again.ir(), 0));
+    if (fixed) repeats_ = repeats * most_iterations(loop, again);
     return fixed || !predicated ? again : builder.any(again && particle.live());
   };
   const auto body = [&] {
@@ -185,6 +189,7 @@ void Expander::rewrite(const ir::Loop& loop) {
   ++loops_;
   builder.branch(optional ? particle.weighs : true, [&] { particle.repeat([&] { copy_loop(loop, test, body); }); });
   --loops_;
+  repeats_ = repeats;
 }
 
 bool Expander::only_weighs(const ir::Loop& loop) const {
@@ -206,6 +211,16 @@ bool Expander::has_fixed_bounds(const ir::Loop& loop, Bool test) const {
     return carried.counter && translate(carried.phi).ir() == compare->getOperand(0) &&
            Int(translate(carried.initial)).constant();
   });
+}
+
+double Expander::most_iterations(const ir::Loop& loop, Bool test) const {
+  const auto* compare = llvm::cast<llvm::ICmpInst>(test.ir());
+  const auto* end = llvm::dyn_cast<llvm::ConstantInt>(compare->getOperand(1));
+  if (end == nullptr || compare->getPredicate() != llvm::ICmpInst::ICMP_SLT) return ir::infinity;
+  const auto counter = std::ranges::find(loop.carried, compare->getOperand(0),
+                                         [&](const ir::Loop::Carried& carried) { return translate(carried.phi).ir(); });
+  const std::int64_t first = Int(translate(counter->initial)).constant().value_or(INT64_MIN);
+  return std::max(static_cast<double>(end->getSExtValue()) - static_cast<double>(first), 1.0);
 }
 
 void Expander::for_each_scalar(const ir::SiteCall& call, const std::function<void(const Place&, Int)>& body) {
@@ -243,7 +258,9 @@ void Expander::require_unused(const ir::SiteCall& call) {
   });
 }
 
-void Expander::weigh(const ir::SiteCall& call, Real log_factor) { particle.weigh(log_factor, {call.id, call.indices}); }
+void Expander::weigh(const ir::SiteCall& call, Real log_factor) {
+  particle.weigh(log_factor, {call.id, call.indices}, repeats_);
+}
 
 void Expander::expand_site(llvm::Instruction& instruction, Operation operation) {
   const ir::SiteCall call =

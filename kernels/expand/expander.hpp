@@ -43,6 +43,8 @@ class Expander : public ir::Rewriter {
 
  private:
   [[nodiscard]] bool has_fixed_bounds(const ir::Loop& loop, ir::Bool test) const;
+  // Of a loop with fixed bounds.
+  [[nodiscard]] double most_iterations(const ir::Loop& loop, ir::Bool test) const;
   // Whether nothing comes of the loop but weights and faults.
   [[nodiscard]] bool only_weighs(const ir::Loop& loop) const;
   // Runs `body` knowing that the shared part of the predicate holds.
@@ -54,6 +56,8 @@ class Expander : public ir::Rewriter {
   // Which addresses have been used, for the families in which one may repeat.
   std::map<int, ir::Buffer> used_;
   int loops_ = 0;
+  // The most times that a particle runs the code being emitted.
+  double repeats_ = 1;
   // The counters of the loops whose bounds are fixed.
   std::unordered_set<const llvm::Value*> bounded_;
 };

@@ -21,7 +21,8 @@ constexpr int deepest_term = 8;
 constexpr std::size_t most_operands_searched = 256;
 // Each factor is rounded, and the coefficient multiplies that error.
 constexpr double largest_coefficient = 256;
-constexpr double ceiling = 0x1p900;
+constexpr double ceiling = 0x1p500;
+constexpr double most_doublings = 500;
 
 Real mantissa_of(Real x) { return ir::call_real("binary_mantissa", {x}); }
 // Where log(x) is not finite, this is log(x).
@@ -40,7 +41,10 @@ LogProducts::LogProducts(ir::Builder& builder, Add add)
   }
 }
 
-Real LogProducts::take(Real sum, Bool on) { return settled_ ? sum : reduce(sum.ir(), 1, on, 0).value_or(sum); }
+Real LogProducts::take(Real sum, Bool on, double repeats) {
+  repeats_ = repeats;
+  return settled_ ? sum : reduce(sum.ir(), 1, on, 0).value_or(sum);
+}
 
 std::optional<Real> LogProducts::reduce(llvm::Value* term, double coefficient, Bool on, int depth) {
   using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
@@ -94,7 +98,7 @@ std::optional<Real> LogProducts::reduce_call(llvm::Value* call, double coefficie
   into->coefficient = coefficient;
   if (name == "softplus") {
     // softplus(x) = max(x, 0) + log(1 + exp(-|x|)).
-    multiply(*into, to_double(exp(-abs(x))) + 1, false, on);
+    multiply(*into, to_double(ir::call_real("exp_beside_one", {-abs(x)})) + 1, false, on);
     return at_least(x, 0);
   }
   multiply(*into, name == "log" ? to_double(x) : to_double(x) + 1, true, on);
@@ -102,10 +106,14 @@ std::optional<Real> LogProducts::reduce_call(llvm::Value* call, double coefficie
 }
 
 // A factor that cannot shrink the product is at most 2, or else it is NaN and so is the rest of the sum.
-void LogProducts::multiply(const Product& into, Real factor, bool may_shrink, Bool on) {
+void LogProducts::multiply(Product& into, Real factor, bool may_shrink, Bool on) {
   const Real before(into.product.load());
   const Real after = select(on, before * factor, before);
   into.product.store(after);
+  if (!may_shrink && into.doublings + repeats_ <= most_doublings) {
+    into.doublings += repeats_;
+    return;
+  }
   builder_->branch(builder_->any(may_shrink ? !(after > 1 / ceiling && after < ceiling) : after > ceiling), [&] {
     const Real used = select(on, factor, 1);
     const Real moved = exponent_of_two(before) + exponent_of_two(used);

@@ -24,8 +24,9 @@ class LogProducts {
 
   // Tells of a loop's variable that all particles share. The log of a shared value is left for a table.
   void note_shared(ir::Value carried) { shared_.insert(carried.ir()); }
-  // Takes the logarithms out of a sum, in the lanes that are `on`, and returns the rest of it.
-  ir::Real take(ir::Real sum, ir::Bool on);
+  // Takes the logarithms out of a sum, in the lanes that are `on`, and returns the rest of it. The sum is
+  // reached at most `repeats` times.
+  ir::Real take(ir::Real sum, ir::Bool on, double repeats);
   // Adds what has been taken to the log weight, and takes nothing afterwards.
   void settle();
 
@@ -36,12 +37,14 @@ class LogProducts {
     ir::Cell exponent;
     // 0 while it is unused.
     double coefficient = 0;
+    // How often it may double without being looked at.
+    double doublings = 0;
   };
 
   // What is left of `term`, which the sum multiplies by `coefficient`; nothing if no logarithm was taken from it.
   std::optional<ir::Real> reduce(llvm::Value* term, double coefficient, ir::Bool on, int depth);
   std::optional<ir::Real> reduce_call(llvm::Value* call, double coefficient, ir::Bool on);
-  void multiply(const Product& into, ir::Real factor, bool may_shrink, ir::Bool on);
+  void multiply(Product& into, ir::Real factor, bool may_shrink, ir::Bool on);
   [[nodiscard]] bool varies_by_particle_and_iteration(const llvm::Value* value) const;
 
   ir::Builder* builder_;
@@ -49,6 +52,7 @@ class LogProducts {
   const llvm::BasicBlock* before_loop_;
   std::vector<Product> products_;
   std::unordered_set<const llvm::Value*> shared_;
+  double repeats_ = 0;
   bool settled_ = false;
 };
 

@@ -57,7 +57,7 @@ void Particle::add_to_log_weight(Bool on, Real term) {
   live_.store(after > -ir::infinity);
 }
 
-void Particle::weigh(Real log_factor, const Place& place) {
+void Particle::weigh(Real log_factor, const Place& place, double repeats) {
   if (log_factor.constant() == 0) return;
   log_factor = log_factor.emitted() ? log_factor : builder.real(log_factor);
   if (replays()) {
@@ -65,7 +65,7 @@ void Particle::weigh(Real log_factor, const Place& place) {
     require(Real(log_weight_.load()) + log_factor < ir::infinity, place, "the log weight here is {}", {log_factor});
   }
   const Bool on = builder.predicate() && live();
-  if (products_) log_factor = products_->take(log_factor, on);
+  if (products_) log_factor = products_->take(log_factor, on, repeats);
   if (log_factor.constant() != 0) add_to_log_weight(on, log_factor);
 }
 

@@ -56,8 +56,8 @@ class Particle {
   // Whether it has ever been stopped by an address outside its box.
   [[nodiscard]] ir::Bool outgrown() const { return ir::Bool(outgrown_.load()); }
 
-  // Each of these acts only in the live lanes that are on.
-  void weigh(ir::Real log_factor, const Place& place);
+  // Each of these acts only in the live lanes that are on. A particle reaches a factor at most `repeats` times.
+  void weigh(ir::Real log_factor, const Place& place, double repeats = ir::infinity);
   void require(ir::Bool holds, const Place& place, std::string message, const std::vector<ir::Value>& details = {});
   void defer(ir::Bool enters_costly_branch);
   // The slot of an address in its family's box. One outside it is a fault, which makes the host grow the box.
