@@ -33,7 +33,7 @@ struct Budget {
 
 // A launch on a CPU stays in the first-level cache. One on a GPU fills the device many times over.
 constexpr Budget cpu_budget{kernels::cpu_group_lanes, 0, 256, 2048, 4 << 20, 256, 1 << 16};
-constexpr Budget gpu_budget{1, 1 << 18, std::int64_t{1} << 62, 1 << 23, 512 << 20, 1 << 24, 1 << 12};
+constexpr Budget gpu_budget{kernels::warp_size, 1 << 18, std::int64_t{1} << 62, 1 << 23, 256 << 20, 1 << 24, 1 << 12};
 
 constexpr std::int64_t strands_per_draw = 3;
 // Finished shards that wait for an earlier one may take this much.
@@ -218,7 +218,7 @@ Plan plan_sweep(DeviceKind device, std::int64_t particles, std::int64_t columns,
   const std::int64_t room = budget.bytes / static_cast<std::int64_t>(sizeof(Moments) * (columns + 1));
   const auto shards = std::clamp<std::int64_t>(std::llround(std::floor(std::sqrt(particles / budget.shard_scale))), 1,
                                                budget.most_shards);
-  const std::int64_t width = std::max<std::int64_t>(budget.lanes, std::min(room, budget.strands));
+  const std::int64_t width = std::max<std::int64_t>(budget.lanes, std::min(room * budget.lanes, budget.strands));
   const std::int64_t planned = std::max({wanted, budget.strands, shards * width});
   const std::int64_t depth = divide_up(particles, planned);
 

@@ -1,7 +1,5 @@
 #include "kernels/population.hpp"
 
-#include "kernels/population/steps.hpp"
-
 namespace mote::kernels {
 
 void Totals::add(const Totals& other) {
@@ -30,10 +28,9 @@ Batch Population::batch(std::uint64_t seed, std::int64_t first, std::int64_t cou
           .stride = stride_};
 }
 
-void Population::run(Step step, std::int64_t items, const Batch& batch, std::int64_t span) {
-  const Work work{.step = step,
-                  .items = items,
-                  .span = span,
+template <class Task>
+void Population::run(std::int64_t items, const Batch& batch, std::int64_t span) {
+  const Work work{.span = span,
                   .seed = batch.seed,
                   .first = batch.first,
                   .count = batch.count,
@@ -49,36 +46,37 @@ void Population::run(Step step, std::int64_t items, const Batch& batch, std::int
                   .strands = static_cast<Strand*>(strands_.data())};
 #ifdef MOTE_CUDA
   if (queue_->device().kind() == DeviceKind::cuda) {
-    run_on_gpu(work, queue_->stream());
+    run_on_gpu(Task{work}, items, queue_->stream());
     return;
   }
 #endif
-  run_on_cpu(work);
+  run_on_cpu(Task{work}, 0, items);
 }
 
 void Population::fold(const Batch& batch) {
-  run(Step::fold, layout_.groups, batch);
+  run<Fold>(layout_.groups, batch);
   last_ = batch;
 }
 
-void Population::gather(Step step) {
+template <class Task>
+void Population::gather() {
   for (std::int64_t groups = layout_.groups; groups > 1; groups = (groups + 1) / 2) {
-    run(step, groups / 2, {}, (groups + 1) / 2);
+    run<Task>(groups / 2, {}, (groups + 1) / 2);
   }
 }
 
 bool Population::has_fault() {
   if (!last_) return false;
-  gather(Step::merge_faults);
+  gather<MergeFaults>();
   Tally first;
   tallies_.read(std::as_writable_bytes(std::span(&first, 1)));
   return first.fault != no_particle;
 }
 
 Totals Population::collect(std::span<Strand> strands) {
-  gather(Step::merge_sums);
+  gather<MergeSums>();
   const std::int64_t kept = layout_.strands() / layout_.thinning;
-  if (layout_.thinning > 1) run(Step::thin_strands, kept, last_.value_or(Batch()), kept);
+  if (layout_.thinning > 1) run<ThinStrands>(kept, last_.value_or(Batch()), kept);
   last_.reset();
 
   Totals totals{.columns = std::vector<Moments>(columns_)};

@@ -10,17 +10,14 @@
 #include <vector>
 
 #include "kernels/device.hpp"
-#include "kernels/population/sums.hpp"
+#include "kernels/population/steps.hpp"
 #include "kernels/simulation.hpp"
 
 namespace mote::kernels {
 
-// A CPU runs this many strands in its vectors, and a CUDA thread runs one.
-inline constexpr int cpu_group_lanes = 16;
-
 struct Layout {
-  // The strands in a group: 1, or `cpu_group_lanes` on a CPU.
-  int lanes = 1;
+  // The strands in a group: `cpu_group_lanes`, or on a GPU `warp_size`.
+  int lanes = cpu_group_lanes;
   std::int64_t groups = 1;
   // The most particles that one launch gives to each strand.
   std::int64_t rows = 1;
@@ -55,8 +52,10 @@ class Population {
   Totals collect(std::span<Strand> strands);
 
  private:
-  void run(Step step, std::int64_t items, const Batch& batch, std::int64_t span = 0);
-  void gather(Step step);
+  template <class Task>
+  void run(std::int64_t items, const Batch& batch, std::int64_t span = 0);
+  template <class Task>
+  void gather();
 
   Queue* queue_;
   Layout layout_;

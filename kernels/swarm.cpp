@@ -89,9 +89,7 @@ void select(Crew& crew, const Selection& selection) {
   }
   if (crew.on_gpu() || selection.shared[gathers_word] != 0)
     crew.run(Resample{selection}, islands * tree.width[0], islands * tree.size);
-  if (islands > 1) return;
-  crew.run(Inherit{selection}, 2 * (selection.clans + 1));
-  if (!crew.on_gpu()) crew.run(Refound{selection}, 1);
+  if (islands == 1 && !crew.on_gpu()) crew.run(Refound{selection}, 1);
 }
 
 Swarm::Swarm(Stepper& stepper, Shape shape, std::uint64_t seed, double threshold, std::int64_t generations)

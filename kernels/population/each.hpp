@@ -6,7 +6,7 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "kernels/population/tasks.hpp"
+#include "kernels/population/team.hpp"
 #include "kernels/population/vectors.hpp"
 
 #ifdef __CUDACC__
@@ -30,7 +30,7 @@ inline constexpr int teams_in_block = 4;
 // The last items come first: the model's kernel has just written them, so they are in the cache, and it will next
 // read the first ones.
 template <class Task>
-__global__ void __launch_bounds__(teams_in_block* warp_size)
+__global__ void __launch_bounds__(teams_in_block* warp_size, 4)
     perform_in_teams(const __grid_constant__ Task task, std::int64_t items) {
   const std::int64_t team = std::int64_t{blockIdx.x} * teams_in_block + threadIdx.x / warp_size;
   if (team < items) perform(task, items - 1 - team);

@@ -1,5 +1,6 @@
 // Sums over a population, and paths that go back through its generations.
 #include "kernels/population/each.hpp"
+#include "kernels/population/tasks.hpp"
 
 namespace mote::kernels {
 namespace {

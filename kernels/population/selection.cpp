@@ -1,6 +1,7 @@
 // Weighing and resampling. The tree splits the range of children among its nodes from the root down, so a run needs
 // nothing from its neighbours, and what has no weight gets an empty range whatever the rounding.
 #include "kernels/population/each.hpp"
+#include "kernels/population/tasks.hpp"
 
 namespace mote::kernels {
 namespace {
@@ -182,10 +183,22 @@ MOTE_EVERYWHERE void climb(const Selection& task, const Run& run) {
   if (member() == 0) decide(task, run.island);
 }
 
+MOTE_EVERYWHERE void pass_on(const Lineage& __restrict before, Lineage& __restrict after) {
+  MOTE_UNROLLED
+  for (int clan = member(); clan <= most_clans; clan += team_size) {
+    after.older[clan] = before.older[clan];
+    after.younger[clan] = before.younger[clan];
+  }
+  if (member() != 0) return;
+  after.settled_variance = before.settled_variance;
+  after.variance = before.variance;
+}
+
 // The variance of a sum of parts that are correlated only with their neighbours is the sum, over each part, of the
 // variance of it with the next one, less that of the next one alone.
 MOTE_EVERYWHERE void refound(const Selection& task) {
   Lineage& lineage = *task.lineage_after;
+  if (!task.islands_after->resampled) return pass_on(*task.lineage_before, lineage);
   const std::int64_t size = task.tree.size;
   const auto variance_of = [&](const Lineage::Clans& bounds) {
     return variance_since(task.clans, size, [&](std::int64_t clan) { return bounds[clan + 1] - bounds[clan]; });
@@ -204,15 +217,82 @@ MOTE_EVERYWHERE void refound(const Selection& task) {
   }
 }
 
-// How many of the children have a parent before `bound`. Each member probes one point of what is left.
-MOTE_EVERYWHERE std::int64_t children_before(const std::int32_t* ancestors, std::int64_t size, std::int64_t bound) {
-  std::int64_t children = 0;
+// How many of some rising numbers lie below `bound`. Each member probes one point of what is left.
+MOTE_EVERYWHERE std::int64_t count_below(const std::int32_t* numbers, std::int64_t size, std::int64_t bound) {
+  std::int64_t below = 0;
   for (std::int64_t span = size; span > 0; span /= team_size + 1) {
     const std::int64_t part = span / (team_size + 1) + 1;
-    const std::int64_t probe = children + (member() + 1) * part - 1;
-    children += part * count_of(votes(probe < size && ancestors[probe] < bound));
+    const std::int64_t probe = below + (member() + 1) * part - 1;
+    below += part * count_of(votes(probe < size && numbers[probe] < bound));
   }
-  return children;
+  return below;
+}
+
+// Moves the bounds that lie in the run to its children, which stand from `begin` to `limit`.
+MOTE_EVERYWHERE void inherit(const Selection& task, const Run& run, std::int32_t begin, std::int32_t limit,
+                             const Lineage::Clans& before, Lineage::Clans& after) {
+  const std::int64_t end = run.first + run.length + static_cast<int>(run.first + run.length == task.tree.size);
+  for (std::int64_t clan = count_below(before.data(), task.clans + 1, run.first);
+       clan <= task.clans && before[clan] < end; ++clan) {
+    const std::int64_t child = begin + count_below(task.ancestors + begin, limit - begin, before[clan]);
+    if (member() == 0) after[clan] = static_cast<std::int32_t>(child);
+  }
+}
+
+// `child_at` gives the first child from a share of the run's weight on.
+template <class ChildAt>
+MOTE_EVERYWHERE void give_children(const Selection& task, const Run& run, double reference, std::int32_t begin,
+                                   const ChildAt& child_at) {
+  const auto first = static_cast<std::int32_t>(run.first);
+  const Share log_weights(task.log_weights + run.first, run.length);
+  alignas(64) std::array<double, longest_share> cumulative;
+  MOTE_VECTOR_LOOP()
+  for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = weight_in_run(log_weights[k] - reference);
+  double total = 0;
+  if constexpr (team_size == 1) {
+    MOTE_PRAGMA(omp simd reduction(inscan, + : total))
+    for (int k = 0; k < run.length; ++k) {
+      total += cumulative[k];
+      MOTE_PRAGMA(omp scan inclusive(total))
+      cumulative[k] = total;
+    }
+  } else {
+    MOTE_UNROLLED
+    for (int k = 0; k < longest_share; ++k) cumulative[k] = running_sum(cumulative[k], total);
+  }
+  alignas(64) std::array<std::int32_t, longest_share> ends;
+  MOTE_VECTOR_LOOP()
+  for (int k = 0; k < log_weights.size(); ++k) ends[k] = child_at(cumulative[k], total);
+  std::int32_t* ancestors = task.ancestors + run.island * task.tree.size;
+  if constexpr (team_size == 1) {
+    fill_alone(ancestors, begin, ends.data(), run.length, first);
+  } else {
+    MOTE_UNROLLED
+    for (int k = 0; k < longest_share; ++k) fill_together(ancestors, begin, ends[k], first + Share::place(k));
+  }
+}
+
+MOTE_EVERYWHERE void resample(const Selection& task, std::int64_t item) {
+  const Run run = run_at(task, item);
+  if (!task.islands_after[run.island].resampled) {
+    for (int i = member(); i < run.length; i += team_size)
+      task.ancestors[run.first + i] = ~static_cast<std::int32_t>(run.first + i);
+    return;
+  }
+  // A coarse offset is subtracted from any place exactly.
+  const double offset = (::floor(uniform(task.seeds[run.island], task.step) * 0x1p20) + 0.5) * 0x1p-20;
+  const auto child_at = [offset](double point) { return static_cast<std::int32_t>(::ceil(point - offset)); };
+  const Stretch stretch = stretch_of(task.tree, run);
+  const std::int32_t begin = child_at(stretch.low);
+  const std::int32_t limit = child_at(stretch.high);
+  if (begin < limit) {
+    give_children(task, run, task.tree.nodes[0][item].reference, begin,
+                  [=](double part, double whole) { return child_at(stretch.at(part, whole)); });
+  }
+  if (task.islands > 1) return;
+  wait_for_team();
+  inherit(task, run, begin, limit, task.lineage_before->older, task.lineage_after->older);
+  inherit(task, run, begin, limit, task.lineage_before->younger, task.lineage_after->younger);
 }
 
 }  // namespace
@@ -251,68 +331,16 @@ MOTE_EVERYWHERE void perform(const Decide& task, std::int64_t item) {
 }
 
 MOTE_EVERYWHERE void perform(const Resample& task, std::int64_t item) {
-  if (is_over(task) || task.shared[gathers_word] == 0) return;
-  const Run run = run_at(task, item);
-  const auto first = static_cast<std::int32_t>(run.first);
-  if (!task.islands_after[run.island].resampled) {
-    for (int i = member(); i < run.length; i += team_size) task.ancestors[run.first + i] = ~(first + i);
-    return;
-  }
-  // A coarse offset is subtracted from any place exactly.
-  const double offset = (::floor(uniform(task.seeds[run.island], task.step) * 0x1p20) + 0.5) * 0x1p-20;
-  const auto child_at = [offset](double point) { return static_cast<std::int32_t>(::ceil(point - offset)); };
-  const Stretch stretch = stretch_of(task.tree, run);
-  std::int32_t begin = child_at(stretch.low);
-  const std::int32_t limit = child_at(stretch.high);
-  if (begin == limit) return;
-
-  const WeightNode leaf = task.tree.nodes[0][item];
-  const Share log_weights(task.log_weights + run.first, run.length);
-  alignas(64) std::array<double, longest_share> cumulative;
-  MOTE_VECTOR_LOOP()
-  for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = weight_in_run(log_weights[k] - leaf.reference);
-  double total = 0;
-  if constexpr (team_size == 1) {
-    MOTE_PRAGMA(omp simd reduction(inscan, + : total))
-    for (int k = 0; k < run.length; ++k) {
-      total += cumulative[k];
-      MOTE_PRAGMA(omp scan inclusive(total))
-      cumulative[k] = total;
-    }
-  } else {
-    MOTE_UNROLLED
-    for (int k = 0; k < longest_share; ++k) cumulative[k] = running_sum(cumulative[k], total);
-  }
-  alignas(64) std::array<std::int32_t, longest_share> ends;
-  MOTE_VECTOR_LOOP()
-  for (int k = 0; k < log_weights.size(); ++k) ends[k] = child_at(stretch.at(cumulative[k], total));
-  std::int32_t* ancestors = task.ancestors + run.island * task.tree.size;
-  if constexpr (team_size == 1) {
-    fill_alone(ancestors, begin, ends.data(), run.length, first);
-  } else {
-    MOTE_UNROLLED
-    for (int k = 0; k < longest_share; ++k) fill_together(ancestors, begin, ends[k], first + Share::place(k));
-  }
-}
-
-MOTE_EVERYWHERE void perform(const Inherit& task, std::int64_t item) {
+  const bool gathers = task.shared[gathers_word] != 0;
   if (is_over(task)) return;
-  const bool older = item % 2 == 0;
-  const bool resampled = task.islands_after->resampled;
-  const Lineage& before = *task.lineage_before;
-  Lineage& after = *task.lineage_after;
-  std::int64_t bound = (older ? before.older : before.younger)[item / 2];
-  if (resampled) bound = children_before(task.ancestors, task.tree.size, bound);
-  if (member() == 0) (older ? after.older : after.younger)[item / 2] = static_cast<std::int32_t>(bound);
-  if (!resampled && item == 0 && member() == 0) {
-    after.settled_variance = before.settled_variance;
-    after.variance = before.variance;
-  }
-  if (resampled && arrives_last(task.tree.nodes[task.tree.levels - 1]->arrivals, 2 * (task.clans + 1))) refound(task);
+  if (gathers) resample(task, item);
+  if (team_size == 1 || task.islands > 1) return;
+  if (gathers ? arrives_last(task.tree.nodes[task.tree.levels - 1]->arrivals, task.tree.width[0]) : item == 0)
+    refound(task);
 }
 
 MOTE_EVERYWHERE void perform(const Refound& task, std::int64_t /*item*/) {
-  if (!is_over(task) && task.islands_after->resampled) refound(task);
+  if (!is_over(task)) refound(task);
 }
 
 MOTE_EVERYWHERE void perform(const Exponentiate& task, std::int64_t item) {
@@ -329,7 +357,6 @@ MOTE_TASK(Weigh);
 MOTE_TASK(Merge);
 MOTE_TASK(Decide);
 MOTE_TASK(Resample);
-MOTE_TASK(Inherit);
 MOTE_TASK(Refound);
 MOTE_TASK(Exponentiate);
 

@@ -1,58 +1,72 @@
-// Each loop over a group's lanes becomes vector instructions on a CPU, and vanishes on a GPU, where there is one lane.
+// A CPU runs a group's lanes in its vectors. On a GPU they are the members of a team.
 #include "kernels/population/steps.hpp"
-
-#include <thrust/execution_policy.h>
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
 
 #include <array>
 
-#include "kernels/population/vectors.hpp"
+#include "kernels/population/each.hpp"
 
-#ifdef __CUDACC__
-#include <thrust/system/cuda/execution_policy.h>
-#include <thrust/system_error.h>
-
-#include <mote/error.hpp>
-#define MOTE_EACH_LANE for (int lane = 0; lane < lanes; ++lane)
-#else
-#include "kernels/population.hpp"
-#define MOTE_EACH_LANE _Pragma("omp simd") for (int lane = 0; lane < lanes; ++lane)
-#endif
+#define MOTE_EACH_ROW MOTE_UNROLLED for (int row = 0; row < rows(); ++row)
+#define MOTE_EACH_LANE MOTE_PRAGMA(omp simd) for (int lane = 0; lane < lanes; ++lane)
 
 namespace mote::kernels {
 namespace {
 
-// One group's share of a batch. Lane l of row r is the particle at start + r * pitch + l.
+// A GPU takes this many rows at a time into its registers, and so reads each from memory once.
+constexpr int held_rows = team_size == 1 ? 0 : 16;
+
+// One member's part of some rows of a column. Only `count` places from `start` on hold particles.
+template <class Number>
+class Tile {
+ public:
+  MOTE_EVERYWHERE Tile(Number* start, std::int64_t pitch, std::int64_t count) : start_(start), pitch_(pitch) {
+    MOTE_UNROLLED
+    for (int row = 0; row < held_rows; ++row) held_[row] = row * pitch < count ? start[row * pitch] : -unbounded;
+  }
+
+  MOTE_EVERYWHERE Number& operator()(int row, int lane) {
+    if constexpr (held_rows > 0) return held_[row];
+    return start_[row * pitch_ + lane];
+  }
+
+ private:
+  Number* start_;
+  std::int64_t pitch_;
+  std::array<double, held_rows> held_{};
+};
+
+// One member's share of a group's rows, from `first_row` on. Lane l of row r is the particle at start + r * pitch + l.
 template <int lanes>
 class Group {
  public:
-  MOTE_EVERYWHERE Group(const Work& work, std::int64_t group)
+  MOTE_EVERYWHERE Group(const Work& work, std::int64_t group, std::int64_t first_row)
       : work_(work),
         group_(group),
-        start_(group * lanes),
-        pitch_(work.groups * lanes),
-        end_((work.count + pitch_ - 1) / pitch_ * pitch_),
-        weights_(work.log_weights + start_) {}
+        fresh_(work.fresh && first_row == 0),
+        strand_((group * team_size + member()) * lanes),
+        pitch_(work.groups * work.lanes),
+        start_(strand_ + first_row * pitch_),
+        rows_(static_cast<int>((work.count + pitch_ - 1) / pitch_)),
+        weights_(work.log_weights + start_, pitch_, work.count - start_) {}
 
-  MOTE_EVERYWHERE void fold() const {
-    Tally tally = work_.fresh ? Tally() : work_.tallies[group_];
+  MOTE_EVERYWHERE void fold(Tally& tally) {
     const Lanes largest = largest_log_weights(tally);
     const double before = tally.reference;
-    for (const double candidate : largest) tally.reference = candidate > tally.reference ? candidate : tally.reference;
+    const double top = greatest(largest);
+    tally.reference = top > before ? top : before;
     const double factor = rescaling(before, tally.reference);
     const Lanes added = exponentiate(tally, factor);
-    work_.tallies[group_] = tally;
     choose(tally.reference, factor, largest, added);
     for (std::int64_t column = 0; column < work_.columns; ++column) {
       Moments& moments = work_.moments[group_ * work_.columns + column];
-      const Moments gained = moments_of(work_.values + column * work_.stride + start_);
-      moments = work_.fresh ? gained : merged(scaled(moments, factor), gained);
+      const Moments gained = moments_of({work_.values + column * work_.stride + start_, pitch_, work_.count - start_});
+      if (member() == 0) moments = fresh_ ? gained : merged(scaled(moments, factor), gained);
     }
   }
 
  private:
   using Lanes = std::array<double, lanes>;
+
+  [[nodiscard]] MOTE_EVERYWHERE int rows() const { return held_rows > 0 ? held_rows : rows_; }
 
   MOTE_EVERYWHERE static Lanes all(double value) {
     Lanes result;
@@ -64,71 +78,56 @@ class Group {
     for (int half = lanes / 2; half > 0; half /= 2) {
       for (int lane = 0; lane < half; ++lane) values[lane] += values[lane + half];
     }
-    return values[0];
+    return team_sum(values[0]);
+  }
+
+  MOTE_EVERYWHERE static double greatest(const Lanes& values, double sign = 1) {
+    double top = -unbounded;
+    for (const double value : values) top = sign * value > top ? sign * value : top;
+    return sign * team_max(top);
   }
 
   // Also notes the first fault, and leaves it and the places past the count with no weight.
-  MOTE_EVERYWHERE Lanes largest_log_weights(Tally& tally) const {
-    if (work_.count < end_) {
-      for (std::int64_t at = end_ - pitch_; at < end_ - pitch_ + lanes; ++at) {
-        if (start_ + at >= work_.count) weights_[at] = -unbounded;
+  MOTE_EVERYWHERE Lanes largest_log_weights(Tally& tally) {
+    if (held_rows == 0 && work_.count < rows_ * pitch_) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (start_ + (rows_ - 1) * pitch_ + lane >= work_.count) weights_(rows_ - 1, lane) = -unbounded;
       }
     }
     Lanes largest = all(-unbounded);
     Lanes faulty = all(0);
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
+    MOTE_EACH_ROW {
       MOTE_EACH_LANE {
-        const double log_weight = weights_[row + lane];
+        const double log_weight = weights_(row, lane);
         largest[lane] = log_weight > largest[lane] ? log_weight : largest[lane];
         faulty[lane] = log_weight < unbounded ? faulty[lane] : 1;
       }
     }
     if (sum(faulty) == 0) return largest;
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
-      for (std::int64_t at = row; at < row + lanes; ++at) {
-        if (!(weights_[at] < unbounded) && work_.first + start_ + at < tally.fault)
-          tally.fault = work_.first + start_ + at;
-        weights_[at] = -unbounded;
+    MOTE_EACH_ROW {
+      for (int lane = 0; lane < lanes; ++lane) {
+        const std::int64_t particle = work_.first + start_ + row * pitch_ + lane;
+        if (!(weights_(row, lane) < unbounded) && particle < tally.fault) tally.fault = particle;
+        weights_(row, lane) = -unbounded;
       }
     }
+    tally.fault = across_team(tally.fault, [](std::int64_t a, std::int64_t b) { return a < b ? a : b; });
     return all(-unbounded);
   }
 
-  // A GPU is bound by memory, and applies all the steps in one pass. A CPU takes a pass for each, so that no
-  // sum has to be saved around the call of exp.
-  template <class... Steps>
-  MOTE_EVERYWHERE void transform_weights(const Steps&... steps) const {
-    if constexpr (lanes > 1 && sizeof...(steps) > 1) {
-      (transform_weights(steps), ...);
-    } else {
-      for (std::int64_t row = 0; row < end_; row += pitch_) {
-        MOTE_EACH_LANE {
-          double weight = weights_[row + lane];
-          ((weight = steps(weight, lane)), ...);
-          weights_[row + lane] = weight;
-        }
-      }
-    }
-  }
-
   // Turns the log weights into weights, and returns each strand's sum.
-  MOTE_EVERYWHERE Lanes exponentiate(Tally& tally, double factor) const {
-    const double reference = tally.reference > -unbounded ? tally.reference : 0;
-    const double smallest = ::exp(negligible_log_weight);
+  MOTE_EVERYWHERE Lanes exponentiate(Tally& tally, double factor) {
+    const double reference = tally.reference;
     Lanes sums = all(0);
     Lanes squares = all(0);
-    transform_weights(
-        [&](double log_weight, int /*lane*/) {
-          const double relative = log_weight - reference;
-          return relative > negligible_log_weight ? relative : negligible_log_weight - 1;
-        },
-        [](double relative, int /*lane*/) { return ::exp(relative); },
-        [&](double weight, int lane) {
-          weight = weight > smallest ? weight : 0;
-          sums[lane] += weight;
-          squares[lane] += weight * weight;
-          return weight;
-        });
+    MOTE_EACH_ROW {
+      MOTE_EACH_LANE {
+        const double weight = weight_of(weights_(row, lane) - reference);
+        weights_(row, lane) = weight;
+        sums[lane] += weight;
+        squares[lane] += weight * weight;
+      }
+    }
     tally.weight = tally.weight * factor + sum(sums);
     tally.squared_weight = tally.squared_weight * factor * factor + sum(squares);
     return sums;
@@ -136,11 +135,11 @@ class Group {
 
   // A strand takes the particle under one uniform point on its whole weight, and keeps its choice if the point
   // falls on the weight of earlier batches.
-  MOTE_EVERYWHERE void choose(double reference, double factor, const Lanes& largest, const Lanes& added) const {
-    Strand* strands = work_.strands + start_;
+  MOTE_EVERYWHERE void choose(double reference, double factor, const Lanes& largest, const Lanes& added) {
+    Strand* strands = work_.strands + strand_;
     Lanes remaining;
     for (int lane = 0; lane < lanes; ++lane) {
-      Strand strand = work_.fresh ? Strand() : strands[lane];
+      Strand strand = fresh_ ? Strand() : strands[lane];
       const double earlier = strand.weight * factor;
       strand.reference = reference;
       strand.weight = earlier + added[lane];
@@ -150,16 +149,16 @@ class Group {
     }
     std::array<std::int64_t, lanes> chosen;
     MOTE_EACH_LANE chosen[lane] = -1;
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
+    MOTE_EACH_ROW {
       MOTE_EACH_LANE {
-        const double weight = weights_[row + lane];
+        const double weight = weights_(row, lane);
         chosen[lane] =
             (static_cast<int>(remaining[lane] >= 0) & static_cast<int>(weight > 0)) != 0 ? row : chosen[lane];
         remaining[lane] -= weight;
       }
     }
     for (int lane = 0; lane < lanes; ++lane) {
-      if (chosen[lane] >= 0) strands[lane].chosen = work_.first + start_ + chosen[lane] + lane;
+      if (chosen[lane] >= 0) strands[lane].chosen = work_.first + start_ + chosen[lane] * pitch_ + lane;
     }
   }
 
@@ -169,15 +168,15 @@ class Group {
   }
 
   // Two passes: one for the mean, and one for the moments about it.
-  MOTE_EVERYWHERE Moments moments_of(const double* values) const {
+  MOTE_EVERYWHERE Moments moments_of(Tile<const double> values) {
     Lanes w = all(0);
     Lanes wx = all(0);
     Lanes low = all(unbounded);
     Lanes high = all(-unbounded);
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
+    MOTE_EACH_ROW {
       MOTE_EACH_LANE {
-        const double weight = weights_[row + lane];
-        const double x = values[row + lane];
+        const double weight = weights_(row, lane);
+        const double x = values(row, lane);
         const bool present = counts(weight, x);
         w[lane] += present ? weight : 0;
         wx[lane] += present ? weight * x : 0;
@@ -190,10 +189,8 @@ class Group {
     Moments moments;
     moments.w = sum(w);
     if (moments.w == 0) return moments;
-    for (int lane = 0; lane < lanes; ++lane) {
-      moments.low = low[lane] < moments.low ? low[lane] : moments.low;
-      moments.high = high[lane] > moments.high ? high[lane] : moments.high;
-    }
+    moments.low = greatest(low, -1);
+    moments.high = greatest(high);
     const double mean = sum(wx) / moments.w;
     const double centre = mean >= moments.low && mean <= moments.high ? mean : moments.low;
     const double unit = unit_of(moments.low, moments.high);
@@ -202,11 +199,11 @@ class Group {
     Lanes ww = all(0);
     Lanes wwd = all(0);
     Lanes wwdd = all(0);
-    for (std::int64_t row = 0; row < end_; row += pitch_) {
+    MOTE_EACH_ROW {
       MOTE_EACH_LANE {
-        const double x = values[row + lane];
-        const bool present = counts(weights_[row + lane], x);
-        const double weight = present ? weights_[row + lane] : 0;
+        const double x = values(row, lane);
+        const bool present = counts(weights_(row, lane), x);
+        const double weight = present ? weights_(row, lane) : 0;
         const double d = present ? x * unit - centre * unit : 0;
         const double weighted = weight * d;
         wd[lane] += weighted;
@@ -221,13 +218,29 @@ class Group {
 
   const Work& work_;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
   std::int64_t group_;
-  std::int64_t start_;
+  bool fresh_;
+  std::int64_t strand_;
   std::int64_t pitch_;
-  std::int64_t end_;
-  double* weights_;
+  std::int64_t start_;
+  int rows_;
+  Tile<double> weights_;
 };
 
-MOTE_EVERYWHERE void thin_strands(const Work& work, std::int64_t item) {
+template <int group_lanes>
+MOTE_EVERYWHERE void fold(const Work& work, std::int64_t group) {
+  Tally tally = work.fresh ? Tally() : work.tallies[group];
+  std::int64_t row = 0;
+  do {
+    Group<group_lanes / team_size>(work, group, row).fold(tally);
+    row += held_rows;
+  } while (held_rows > 0 && row * work.groups * group_lanes < work.count);
+  wait_for_team();
+  if (member() == 0) work.tallies[group] = tally;
+}
+
+}  // namespace
+
+MOTE_EVERYWHERE void perform(const ThinStrands& work, std::int64_t item) {
   Strand kept = work.strands[item];
   for (std::int64_t i = item + work.span; i < work.groups * work.lanes; i += work.span) {
     const Strand other = work.strands[i];
@@ -242,51 +255,26 @@ MOTE_EVERYWHERE void thin_strands(const Work& work, std::int64_t item) {
   work.strands[item] = kept;
 }
 
-#ifndef __CUDACC__
-MOTE_WIDEST_VECTORS void fold_in_vectors(const Work& work, std::int64_t group) {
-  Group<cpu_group_lanes>(work, group).fold();
-}
-#endif
-
-struct Item {
-  Work work;
-
-  MOTE_EVERYWHERE void operator()(std::int64_t item) const {
-    if (work.step == Step::merge_faults) {
-      const std::int64_t other = work.tallies[item + work.span].fault;
-      if (other < work.tallies[item].fault) work.tallies[item].fault = other;
-    } else if (work.step == Step::merge_sums) {
-      merge(work.tallies[item], work.moments + item * work.columns, work.tallies[item + work.span],
-            work.moments + (item + work.span) * work.columns, work.columns);
-    } else if (work.step == Step::thin_strands) {
-      thin_strands(work, item);
-#ifndef __CUDACC__
-    } else if (work.lanes > 1) {
-      fold_in_vectors(work, item);
-#endif
-    } else {
-      Group<1>(work, item).fold();
-    }
+MOTE_EVERYWHERE void perform(const Fold& work, std::int64_t item) {
+  if constexpr (team_size == 1) {
+    if (work.lanes == cpu_group_lanes) return fold<cpu_group_lanes>(work, item);
   }
-};
-
-template <class Policy>
-void run(const Policy& policy, const Work& work) {
-  thrust::for_each_n(policy, thrust::counting_iterator<std::int64_t>(0), work.items, Item{work});
+  fold<warp_size>(work, item);
 }
 
-}  // namespace
-
-#ifdef __CUDACC__
-void run_on_gpu(const Work& work, void* stream) {
-  try {
-    run(thrust::cuda::par_nosync.on(static_cast<cudaStream_t>(stream)), work);
-  } catch (const thrust::system_error& error) {
-    throw Error(std::string("CUDA cannot sum the particles: ") + error.what());
-  }
+MOTE_EVERYWHERE void perform(const MergeFaults& work, std::int64_t item) {
+  const std::int64_t other = work.tallies[item + work.span].fault;
+  if (other < work.tallies[item].fault) work.tallies[item].fault = other;
 }
-#else
-void run_on_cpu(const Work& work) { run(thrust::host, work); }
-#endif
+
+MOTE_EVERYWHERE void perform(const MergeSums& work, std::int64_t item) {
+  merge(work.tallies[item], work.moments + item * work.columns, work.tallies[item + work.span],
+        work.moments + (item + work.span) * work.columns, work.columns);
+}
+
+MOTE_TASK(Fold);
+MOTE_TASK(MergeFaults);
+MOTE_TASK(MergeSums);
+MOTE_TASK(ThinStrands);
 
 }  // namespace mote::kernels

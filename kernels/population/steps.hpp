@@ -1,13 +1,14 @@
 // The device's side of population.hpp. steps.cpp is compiled once for the host and once for CUDA.
 #pragma once
 
-#include "kernels/population/sums.hpp"
+#include "kernels/population/team.hpp"
 
 namespace mote::kernels {
 
+// A CPU runs this many strands in its vectors.
+inline constexpr int cpu_group_lanes = 16;
+
 struct Work {
-  Step step = Step::fold;
-  std::int64_t items = 0;
   std::int64_t span = 0;
 
   // The batch, and whether it is the first, in which case the groups hold nothing yet.
@@ -28,7 +29,15 @@ struct Work {
   Strand* strands = nullptr;
 };
 
-void run_on_cpu(const Work& work);
-void run_on_gpu(const Work& work, void* stream);
+// Item i folds the batch into group i.
+struct Fold : Work {
+  static constexpr bool for_teams = true;
+};
+// Item i gives group i the fault of group i + span, if that is lower.
+struct MergeFaults : Work {};
+// Item i adds the sums of group i + span to those of group i.
+struct MergeSums : Work {};
+// Item i merges the strands i + span, i + 2 span, ... into strand i.
+struct ThinStrands : Work {};
 
 }  // namespace mote::kernels

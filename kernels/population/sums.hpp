@@ -100,15 +100,4 @@ MOTE_EVERYWHERE void merge(Tally& tally, Moments* columns, const Tally& other, c
     columns[i] = merged(scaled(columns[i], own), scaled(other_columns[i], theirs));
 }
 
-enum class Step : std::uint8_t {
-  // Item i folds the batch into group i.
-  fold,
-  // Item i gives group i the fault of group i + span, if that is lower.
-  merge_faults,
-  // Item i adds the sums of group i + span to those of group i.
-  merge_sums,
-  // Item i merges the strands i + span, i + 2 span, ... into strand i.
-  thin_strands,
-};
-
 }  // namespace mote::kernels

@@ -116,7 +116,7 @@ struct Selection {
 };
 
 // A launch costs a GPU more than the small tasks do. There the team that completes a node's last child goes on to
-// Merge the node, and at the root to Decide; and the last team to Inherit goes on to Refound.
+// Merge the node, and at the root to Decide; and the last team to Resample goes on to Refound.
 
 // An item is a run, whose leaf it sums.
 struct Weigh : Selection {};
@@ -126,11 +126,10 @@ struct Merge : Selection {
 };
 // An item is an island, which updates its evidence and decides whether to resample. The last step always does.
 struct Decide : Selection {};
-// An item is a run, which writes the ancestors of its children under systematic resampling.
+// An item is a run, which writes the ancestors of its children under systematic resampling, and moves the bounds
+// of clans in it to the children.
 struct Resample : Selection {};
-// An item is a bound of the older or the younger clans, which it moves to the children.
-struct Inherit : Selection {};
-// The one item updates the variance, and founds new clans when it is time.
+// The one item completes the lineage of a single island: its variance, and new clans when it is time.
 struct Refound : Selection {};
 
 // An item is a run of the tree's length, whose weights it finds relative to the largest.
@@ -202,13 +201,8 @@ struct Accept : Rewiring {};
 
 // clang-format off
 #define MOTE_EACH_TASK(DO) \
-  DO(Weigh) DO(Merge) DO(Decide) DO(Resample) DO(Inherit) DO(Refound) DO(Exponentiate) \
+  DO(Weigh) DO(Merge) DO(Decide) DO(Resample) DO(Refound) DO(Exponentiate) \
   DO(Sum) DO(Join) DO(Pick) DO(Ascend) DO(Propose) DO(Accept)
 // clang-format on
-
-template <class Task>
-void run_on_cpu(const Task& task, std::int64_t first, std::int64_t end);
-template <class Task>
-void run_on_gpu(const Task& task, std::int64_t items, void* stream);
 
 }  // namespace mote::kernels

@@ -35,6 +35,8 @@ MOTE_EVERYWHERE Value held_by(int other, const Value& own) {
 // A bit for each member of whom it holds.
 MOTE_EVERYWHERE unsigned votes(bool holds) { return __ballot_sync(whole_team, holds); }
 
+MOTE_EVERYWHERE void wait_for_team() { __syncwarp(); }
+
 // Whether this team is the last of `teams` to come by. If so, it sees what the others wrote, and the count starts over.
 MOTE_EVERYWHERE bool arrives_last(int& arrivals, std::int64_t teams) {
   __syncwarp();
@@ -56,6 +58,7 @@ int member();
 template <class Value>
 Value held_by(int other, const Value& own);
 unsigned votes(bool holds);
+void wait_for_team();
 bool arrives_last(int& arrivals, std::int64_t teams);
 
 #else
@@ -68,6 +71,7 @@ MOTE_EVERYWHERE Value held_by(int /*other*/, const Value& own) {
   return own;
 }
 MOTE_EVERYWHERE unsigned votes(bool holds) { return static_cast<unsigned>(holds); }
+MOTE_EVERYWHERE void wait_for_team() {}
 MOTE_EVERYWHERE bool arrives_last(int& /*arrivals*/, std::int64_t /*teams*/) { return false; }
 
 #endif
@@ -105,5 +109,11 @@ MOTE_EVERYWHERE double running_sum(double value, double& total) {
   total = held_by(team_size - 1, value);
   return value;
 }
+
+// each.hpp defines these for each task.
+template <class Task>
+void run_on_cpu(const Task& task, std::int64_t first, std::int64_t end);
+template <class Task>
+void run_on_gpu(const Task& task, std::int64_t items, void* stream);
 
 }  // namespace mote::kernels

@@ -18,8 +18,6 @@
 #endif
 
 #if defined(__x86_64__) && !defined(__CUDACC__) && !defined(__clang__)
-// glibc's libmvec has these forms of exp, but its headers declare them only under -ffast-math.
-extern "C" [[gnu::simd("notinbranch")]] double exp(double) noexcept;
 #define MOTE_WIDEST_VECTORS [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
 #define MOTE_WIDEST_VECTORS

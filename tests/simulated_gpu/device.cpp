@@ -113,7 +113,7 @@ void run_launch(Task task, std::int64_t items) {
       run_on_cpu(Merge{task, level}, 0, task.islands * task.tree.width[level]);
     run_on_cpu(Decide{task}, 0, task.islands);
   }
-  if constexpr (std::is_same_v<Task, Inherit>) run_on_cpu(Refound{task}, 0, 1);
+  if constexpr (std::is_same_v<Task, Resample>) run_on_cpu(Refound{task}, 0, task.islands == 1 ? 1 : 0);
 }
 
 }  // namespace
@@ -125,16 +125,10 @@ std::size_t cuda_free_bytes() { return capacity; }
 std::unique_ptr<Backend> open_cuda() { return std::make_unique<Simulated>(); }
 std::string ptx_text(ir::Module /*module*/) { throw std::logic_error("a simulated GPU has no PTX"); }
 
-void run_on_gpu(const Work& work, void* /*stream*/) {
-  for (const void* pointer : std::array<const void*, 2>{work.log_weights, work.values})
-    Arena::only().require_on_device(word(pointer));
-  Arena::only().opened([&] { run_on_cpu(work); });
-}
-
 template <class Task>
 void run_on_gpu(const Task& task, std::int64_t items, void* /*stream*/) {
-  // The padding in a selection's tree may hold anything, and a swarm owns all that a selection points to.
-  if constexpr (!std::is_base_of_v<Selection, Task>) {
+  // The padding in these may hold anything, and a swarm or a population owns all that they point to.
+  if constexpr (!std::is_base_of_v<Selection, Task> && !std::is_base_of_v<Work, Task>) {
     for (const Word word : std::bit_cast<std::array<Word, sizeof(Task) / sizeof(Word)>>(task))
       Arena::only().require_on_device(word);
   }
@@ -143,5 +137,9 @@ void run_on_gpu(const Task& task, std::int64_t items, void* /*stream*/) {
 
 #define MOTE_SIMULATED(Task) template void run_on_gpu(const Task&, std::int64_t, void*);
 MOTE_EACH_TASK(MOTE_SIMULATED)
+MOTE_SIMULATED(Fold)
+MOTE_SIMULATED(MergeFaults)
+MOTE_SIMULATED(MergeSums)
+MOTE_SIMULATED(ThinStrands)
 
 }  // namespace mote::kernels

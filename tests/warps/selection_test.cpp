@@ -59,7 +59,6 @@ Selected select(const std::vector<double>& log_weights, std::int64_t islands, do
                             .ancestors = selected.ancestors.data()};
   run_in_warps(Weigh{selection}, islands * tree.width[0], random);
   run_in_warps(Resample{selection}, islands * tree.width[0], random);
-  if (islands == 1) run_in_warps(Inherit{selection}, 2 * (clans + 1), random);
   for (const auto& level : nodes) EXPECT_EQ(std::ranges::count(level, 0, &WeightNode::arrivals), std::ssize(level));
   return selected;
 }
@@ -167,7 +166,7 @@ TEST(Warps, JoinTheStrandsOfASum) {
   run_in_warps(Join{sum}, 2, random);
   for (int group = 0; group < 2; ++group) {
     const double count = bounds[group + 1] - bounds[group];
-    const Moments about_mean = centred(sums[group], bounds[group] + (count - 1) / 2);
+    const Moments about_mean = centred(sums[group], bounds[group] + (count - 1) / 2, 0, 1000);
     EXPECT_EQ(about_mean.w, count);
     EXPECT_NEAR(about_mean.wd, 0, 1e-7);
     EXPECT_NEAR(about_mean.wdd / count, (count * count - 1) / 12, 1e-7);

@@ -87,8 +87,10 @@ inline unsigned votes(bool holds) {
   return bits;
 }
 
+inline void wait_for_team() { votes(true); }
+
 inline bool arrives_last(int& arrivals, std::int64_t teams) {
-  votes(true);
+  wait_for_team();
   const bool last = member() == 0 && ++arrivals == teams;
   if (last) arrivals = 0;
   return votes(last) != 0;
