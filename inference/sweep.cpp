@@ -33,7 +33,7 @@ struct Budget {
 
 // A launch on a CPU stays in the first-level cache. One on a GPU fills the device many times over.
 constexpr Budget cpu_budget{kernels::cpu_group_lanes, 0, 256, 2048, 4 << 20, 256, 1 << 16};
-constexpr Budget gpu_budget{kernels::warp_size, 1 << 18, std::int64_t{1} << 62, 1 << 23, 256 << 20, 1 << 24, 1 << 12};
+constexpr Budget gpu_budget{kernels::warp_size, 1 << 18, std::int64_t{1} << 62, 1 << 23, 512 << 20, 1 << 24, 1 << 12};
 
 constexpr std::int64_t strands_per_draw = 3;
 // Finished shards that wait for an earlier one may take this much.
@@ -215,7 +215,9 @@ void transfer(Archive& archive, Totals& totals) {
 Plan plan_sweep(DeviceKind device, std::int64_t particles, std::int64_t columns, std::int64_t draws) {
   const Budget& budget = device == DeviceKind::cuda ? gpu_budget : cpu_budget;
   const std::int64_t wanted = strands_per_draw * draws;
-  const std::int64_t room = budget.bytes / static_cast<std::int64_t>(sizeof(Moments) * (columns + 1));
+  // For each column a group has its moments, and on a GPU enough rows of values to be worth summing across a warp.
+  const std::int64_t group_bytes = device == DeviceKind::cuda ? sizeof(double) * 4 * budget.lanes : sizeof(Moments);
+  const std::int64_t room = budget.bytes / (group_bytes * (columns + 1));
   const auto shards = std::clamp<std::int64_t>(std::llround(std::floor(std::sqrt(particles / budget.shard_scale))), 1,
                                                budget.most_shards);
   const std::int64_t width = std::max<std::int64_t>(budget.lanes, std::min(room * budget.lanes, budget.strands));
