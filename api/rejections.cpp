@@ -5,11 +5,12 @@
 namespace mote::api {
 namespace {
 
+// An error from another rank has a copy of the source.
 bool stops_at_condition(const ir::Program& program, const Error& error) {
   const Span& span = error.diagnostic().span;
   return std::ranges::any_of(program.sites, [&](const ir::Site& site) {
     const Span& own = site.position.span;
-    return site.operation == ir::Operation::condition && own.source == span.source && own.begin == span.begin &&
+    return site.operation == ir::Operation::condition && own.place() == span.place() && own.begin == span.begin &&
            own.end == span.end;
   });
 }

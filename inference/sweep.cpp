@@ -55,9 +55,6 @@ struct Subtree {
   Totals totals;
 
   void transfer(Archive& archive) { archive(first, count, totals); }
-  friend void transfer(Packet& packet, Subtree& tree) {
-    packet(tree.first, tree.count, tree.totals.tally, tree.totals.columns);
-  }
 };
 
 // What a run of shards leaves: the fewest subtrees that cover it, and its strands.
@@ -87,7 +84,15 @@ struct Stretch {
                                [](const Subtree& tree) { return tree.totals.tally.fault != kernels::no_particle; });
   }
 
-  friend void transfer(Packet& packet, Stretch& stretch) { packet(stretch.sums, stretch.strands); }
+  void transfer_strands(Archive& archive) {
+    for (auto& [reference, weight, largest_log_weight, chosen] : strands)
+      archive(reference, weight, largest_log_weight, chosen);
+  }
+  void transfer(Archive& archive) {
+    archive(sums);
+    strands.resize(archive.count(strands.size(), sizeof(kernels::Strand)));
+    transfer_strands(archive);
+  }
 };
 
 // Hands out the shards [first, end) in order, and adds up their totals in the same order.
@@ -198,8 +203,7 @@ void transfer_start(Archive& archive, Stretch& stretch, std::int64_t& end, const
   }
   archive.require(covered == end);
   stretch.strands.resize(end * (plan.layout.strands() / plan.layout.thinning));
-  for (auto& [reference, weight, largest_log_weight, chosen] : stretch.strands)
-    archive(reference, weight, largest_log_weight, chosen);
+  stretch.transfer_strands(archive);
 }
 
 }  // namespace

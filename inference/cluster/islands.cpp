@@ -34,6 +34,10 @@ struct Island {
   std::int64_t draws = 0;
   bool reliable = true;
   bool warns = false;
+
+  void transfer(Archive& archive) {
+    archive(log_evidence, log_evidence_se, ess, particles, inner_particles, draws, reliable, warns);
+  }
 };
 
 // What goes up the tree.
@@ -59,9 +63,7 @@ struct Harvest {
     if (warnings.empty()) warnings = std::move(other.warnings);
   }
 
-  friend void transfer(Packet& packet, Harvest& harvest) {
-    packet(harvest.variables, harvest.filtered, harvest.particles, harvest.weighings, harvest.warnings);
-  }
+  void transfer(Archive& archive) { archive(variables, filtered, particles, weighings, warnings); }
 };
 
 RunOptions island_options(const Ranks& ranks, RunOptions options) {
@@ -199,7 +201,8 @@ class Archipelago {
       Estimate found = estimate(value);
       Summary& summary = found.summary;
       if (value.runs < ranks_.size())
-        summary.present *= value.tally.weight * std::exp(value.tally.reference - shares_.log_mean) / ranks_.size();
+        summary.present *=
+            value.totals.tally.weight * std::exp(value.totals.tally.reference - shares_.log_mean) / ranks_.size();
       if (summary.present == 0) continue;
       for (const std::int64_t draw : order) summary.draws.push_back(value.draws[draw]);
       value.draws = std::vector<double>();
@@ -232,7 +235,8 @@ class Archipelago {
       Summary summary = estimate(value).summary;
       summary.present *= static_cast<double>(value.runs) / ranks_.size();
       summary.q05 = summary.q50 = summary.q95 = std::numeric_limits<double>::quiet_NaN();
-      summary.log_evidence = value.tally.reference + std::log(value.tally.weight / static_cast<double>(value.runs));
+      summary.log_evidence =
+          value.totals.tally.reference + std::log(value.totals.tally.weight / static_cast<double>(value.runs));
       if (summary.present > 0) result_.filtered.push_back(std::move(summary));
     }
   }

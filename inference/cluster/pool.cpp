@@ -33,18 +33,19 @@ Moments moments_of(double weight, double mean, double sd, double mcse) {
 
 Pooled pooled(const Summary& summary, double log_weight, std::int64_t draws) {
   return {.name = summary.name,
-          .tally = {.reference = log_weight, .weight = 1, .squared_weight = 1},
+          .totals = {{.reference = log_weight, .weight = 1, .squared_weight = 1},
+                     {moments_of(summary.present, summary.mean, summary.sd, 0),
+                      moments_of(summary.present, 0, summary.mcse, summary.mcse)}},
           .runs = 1,
-          .moments = {moments_of(summary.present, summary.mean, summary.sd, 0),
-                      moments_of(summary.present, 0, summary.mcse, summary.mcse)},
           .draws = {summary.draws.begin(), summary.draws.begin() + draws}};
 }
 
 Estimate estimate(const Pooled& pooled) {
-  const auto& [posteriors, errors] = pooled.moments;
+  const Moments& posteriors = pooled.totals.columns[0];
+  const Moments& errors = pooled.totals.columns[1];
   if (posteriors.w == 0) return {.summary = {.present = 0}};
-  Estimate found{.summary = summarise(posteriors, pooled.tally.weight),
-                 .within = summarise(errors, pooled.tally.weight).mcse,
+  Estimate found{.summary = summarise(posteriors, pooled.totals.tally.weight),
+                 .within = summarise(errors, pooled.totals.tally.weight).mcse,
                  .effective_runs = posteriors.ww > 0 ? posteriors.w * posteriors.w / posteriors.ww : 1};
   // The runs are measured from their own mean, which leaves nothing to measure if one has all the weight.
   constexpr double least_room = 1e-9;
@@ -69,7 +70,7 @@ void Pool::add(Pool other) {
       continue;
     }
     Pooled& kept = values[place->second];
-    kernels::merge(kept.tally, kept.moments.data(), value.tally, value.moments.data(), std::ssize(kept.moments));
+    kept.totals.add(value.totals);
     kept.runs += value.runs;
     kept.draws.insert(kept.draws.end(), value.draws.begin(), value.draws.end());
     next = place->second + 1;
@@ -82,11 +83,5 @@ void Pool::add(Pool other) {
   }
   values = std::move(all);
 }
-
-void transfer(Packet& packet, Pooled& pooled) {
-  packet(pooled.name, pooled.tally, pooled.runs, pooled.moments, pooled.draws);
-}
-
-void transfer(Packet& packet, Pool& pool) { packet(pool.values, pool.draws); }
 
 }  // namespace mote::inference

@@ -2,25 +2,23 @@
 // number of runs.
 #pragma once
 
-#include <array>
 #include <mote/result.hpp>
 #include <string>
 #include <vector>
 
-#include "inference/cluster/packet.hpp"
-#include "kernels/population/sums.hpp"
+#include "inference/sweep.hpp"
 
 namespace mote::inference {
 
 // Each run counts as one weighted particle, whose value is its mean.
 struct Pooled {
   std::string name;
-  // Of the runs that report the value.
-  kernels::Tally tally;
+  // Of the runs that report the value. One column is of their posteriors, and the other of their errors.
+  kernels::Totals totals;
   std::int64_t runs = 0;
-  // Of the runs' posteriors, and of their errors.
-  std::array<kernels::Moments, 2> moments;
   std::vector<double> draws;
+
+  void transfer(Archive& archive) { archive(name, totals, runs, draws); }
 };
 
 struct Estimate {
@@ -44,9 +42,7 @@ struct Pool {
 
   // Keeps the order of the values on both sides.
   void add(Pool other);
+  void transfer(Archive& archive) { archive(values, draws); }
 };
-
-void transfer(Packet& packet, Pooled& pooled);
-void transfer(Packet& packet, Pool& pool);
 
 }  // namespace mote::inference

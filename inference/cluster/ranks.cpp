@@ -62,6 +62,8 @@ std::int64_t Ranks::share_start(std::int64_t count, int rank) const {
 }
 
 void Ranks::heed_alarm() const {
+  // A rank that has been asked to stop may still be on its way to a checkpoint.
+  if (stop_ != nullptr && *stop_) return;
   if (link_ != nullptr && link_->has_alarm()) throw Alarmed();
 }
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "inference/cluster/link.hpp"
-#include "inference/cluster/packet.hpp"
+#include "inference/cluster/messages.hpp"
 
 namespace mote::inference {
 
@@ -32,23 +32,24 @@ class Ranks {
   // Where a rank's part of so many things begins. The first ranks get what does not divide.
   [[nodiscard]] std::int64_t share_start(std::int64_t count, int rank) const;
 
-  // Throws if another rank has failed. Only the thread that called `together` may call it, or any of the following.
+  // Throws if another rank has failed, unless this one is about to stop by itself. Only the thread that called
+  // `together` may call it, or any of the following.
   void heed_alarm() const;
 
   // Leaves rank 0 with all the values merged. `merge(earlier, later)` gets the values of adjacent runs of ranks.
   template <class T, class Merge>
   void gather(T& value, const Merge& merge) const {
-    for (const int child : children()) merge(value, Packet::unpack<T>(receive(child)));
-    if (!leads()) send({parent()}, Packet::pack(value));
+    for (const int child : children()) merge(value, unpack<T>(receive(child)));
+    if (!leads()) send({parent()}, pack(value));
   }
 
   // Gives every rank the value of rank 0.
   template <class T>
   void broadcast(T& value) const {
     if (size() == 1) return;
-    std::string bytes = leads() ? Packet::pack(value) : receive(parent());
+    const std::string bytes = leads() ? pack(value) : receive(parent());
     send(children(), bytes);
-    if (!leads()) value = Packet::unpack<T>(std::move(bytes));
+    if (!leads()) value = unpack<T>(bytes);
   }
 
   // The value of each rank, on every rank.

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import time
+import time
 import unittest
 from pathlib import Path
 
@@ -17,6 +18,7 @@ while sample("go[{n}]", Bernoulli(0.8)) == 1 do n += 1
 observe("y", Normal(n, 3), 4)
 """
 HEAVY = 'x ~ Normal(0, 1)\nobserve("y", Normal(x, 0.1), 6)\n'
+BLANK_CHECKPOINT_BYTES = 2000
 RARE_FAULT = "x ~ Normal(0, 1)\ny ~ Normal(0, 5.2 - x)\n"
 
 
@@ -93,6 +95,34 @@ class Cluster(Workbench):
         done = self.launch((3, f"{words} y.json"), (1, f"{words} lost.json"), status=1)
         self.assertEqual((done.stdout, done.stderr.count("lost.json")), ("", 1))
         self.assertIn("on rank 3 of 4", done.stderr)
+
+    def test_stan_rejects_invalid_points_on_every_rank(self):
+        self.write("reject.stan", "parameters { real s; }\nmodel { s ~ normal(1, 1); 0.5 ~ normal(0, s); }\n")
+        done = self.launch((3, "reject.stan --mpi --seed 1 --json"))
+        self.assertEqual(json.loads(done.stdout)["variables"], self.result("reject.stan")["variables"])
+
+    def test_killed_ranks_resume_to_the_result_of_an_unbroken_run(self):
+        for name, job in [
+            ("importance", "mean.mote --method importance -n 4e7"),
+            ("filter", "walk.mote -n 1e6"),
+            ("temper", "mean.mote --method temper -n 3e5"),
+        ]:
+            with self.subTest(name):
+                words = f"{job} --data y.json --mpi --seed 1 --json"
+                saving = f"{words} --checkpoint {name} --resume {name} --checkpoint-every 0"
+                self.stop_once_saved(saving, self.folder / name)
+                resumed = self.launch((3, saving))
+                self.assertEqual(resumed.stderr.count("resuming from"), 1)
+                whole = json.loads(self.launch((3, words)).stdout)
+                self.assertEqual(json.loads(resumed.stdout)["variables"], whole["variables"])
+        self.assertIn("`temper`: it was made with mpirun -n 3", self.launch((2, saving), status=1).stderr)
+
+    def stop_once_saved(self, words, path):
+        command = [LAUNCH, "-n", "3", MOTE, "run", *shlex.split(words)]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+            while job.poll() is None and not (path.exists() and path.stat().st_size > BLANK_CHECKPOINT_BYTES):
+                time.sleep(0.005)
+            job.terminate()
 
     def test_what_cannot_be_shared_is_refused(self):
         for words, reason in [
