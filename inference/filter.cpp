@@ -9,6 +9,7 @@
 #include "inference/journal/series.hpp"
 #include "inference/progress.hpp"
 #include "inference/smoother.hpp"
+#include "inference/surprise.hpp"
 
 namespace mote::inference {
 namespace {
@@ -82,7 +83,14 @@ class Pass {
     collapsed = stepper_.structure().random && has_collapsed(island.least_ess, result_.particles);
     summarise_results();
     if (census) take_census(filtering_->swarm(), filtering_->current(), census);
-    if (collapsed) blame_collapse(island);
+    variances_.back() = variance_;
+    const std::optional<Surprise> surprise = find_surprise(result_.weighings, variances_);
+    if (surprise) result_.log_evidence_se = std::sqrt(variance_ + surprise->variance);
+    if (collapsed) {
+      blame(collapse_warning(island.least_ess, result_.particles), island.least_ess_step + 1);
+    } else if (surprise && surprise->grave) {
+      blame(surprise_warning(*surprise), surprise->step);
+    }
     filtering_.reset();
     if (!recorded_.empty()) smooth_records();
     judge_ancestry();
@@ -109,12 +117,14 @@ class Pass {
     filtered_.clear();
     recorded_.clear();
     result_.weighings.clear();
+    variances_.clear();
     const bool records = stepper_.footprint().records > 0;
     const std::int64_t period = records || result_.device == DeviceKind::cpu ? 1 : steps_between_waits;
     Horizon horizon(stepper_, journal_, options_);
     const State state = [&](Archive& archive) {
-      archive(filtering, horizon, result_.weighings, unrecorded_);
-      archive.require(unrecorded_ >= 0 && unrecorded_ <= filtering.steps());
+      archive(filtering, horizon, result_.weighings, variances_, unrecorded_);
+      archive.require(variances_.size() == result_.weighings.size() && unrecorded_ >= 0 &&
+                      unrecorded_ <= filtering.steps());
       transfer(archive, stepper_, filtered_);
       transfer(archive, stepper_, recorded_);
     };
@@ -127,8 +137,10 @@ class Pass {
       // What follows the filter needs its last two generations, which a resumed run makes again from the latest kept.
       if (filtering.halted() && filtering.steps() - kept > 2 + filtering.steps() / 8) journal_.keep(latest, state);
       horizon.pass(filtering.current());
-      if (filtering.steps() % period == 0 || filtering.halted())
+      if (filtering.steps() % period == 0 || filtering.halted()) {
         result_.weighings.push_back({filtering.steps(), filtering.current().island().ess});
+        variances_.push_back(filtering.current().ancestry().variance);
+      }
       if (options_.progress)
         options_.progress({Method::filter, fmt::format("{} particles, step {}", result_.particles, filtering.steps())});
       if (records && filtering.current().island().ess > 0) note_records(filtering);
@@ -175,11 +187,12 @@ class Pass {
     }
   }
 
-  void blame_collapse(const kernels::Island& island) {
+  // Names the observation of the last of so many steps.
+  void blame(Diagnostic warning, std::int64_t count) {
     result_.reliable = false;
-    result_.warnings.push_back(collapse_warning(island.least_ess, result_.particles));
+    result_.warnings.push_back(std::move(warning));
     filtering_->restart();
-    filtering_->advance(island.least_ess_step + 1, options_);
+    filtering_->advance(count, options_);
     if (auto worst = filtering_->swarm().worst_observation(filtering_->previous(), filtering_->current()))
       result_.warnings.push_back(std::move(*worst));
   }
@@ -266,6 +279,8 @@ class Pass {
   Summaries summaries_;
   Summaries filtered_;
   Ages recorded_;
+  // Of the log evidence, at each of the weighings.
+  std::vector<double> variances_;
   std::int64_t unrecorded_ = 0;
   double variance_ = 0;
   bool rewired_ = false;

@@ -32,6 +32,30 @@ TEST(Filter, ErrorBarsCoverTheKalmanAnswers) {
     EXPECT_NEAR(std::log(coverage.width()), 0, std::log(1.7));
 }
 
+TEST(Filter, IsSeldomBothWrongAndTrustedAfterOutliersInARow) {
+  const Model model = Model::from_string(R"(
+data y: real[T]
+x ~ Normal(0, 1)
+for t in range(T) do
+  x ~ Normal(0.9 * x, 0.5)
+  y[t] ~ Normal(x, 1)
+return x
+)");
+  constexpr int runs = 60;
+  int misled = 0;
+  int warned = 0;
+  for (int seed = 0; seed < runs; ++seed) {
+    std::vector<double> series = simulate(50, seed);
+    for (int t = 20; t < 25; ++t) series[t] += 4;
+    const Result result = run(model, {{"y", series}}, with(3000, Method::filter, seed));
+    const double error = std::abs(result.log_evidence - Kalman(series).log_evidence);
+    misled += result.reliable && error > 2 * result.log_evidence_se ? 1 : 0;
+    warned += ::testing::Value(warnings_of(result), ::testing::ContainsRegex("surprise the model.*y\\[2.]")) ? 1 : 0;
+  }
+  EXPECT_LE(misled, runs / 10);
+  EXPECT_GE(warned, runs / 10);
+}
+
 TEST(Filter, SmoothsALongSeriesWithGaps) {
   std::vector<double> series = simulate(1500, 2);
   std::fill_n(series.begin() + 700, 30, std::nan(""));
