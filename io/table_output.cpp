@@ -31,8 +31,9 @@ std::string error_text(double error) { return rounded(error, error / 10); }
 // Quantiles may come from the kept draws. Their error is judged from their own spread, as the sd may be infinite.
 double quantile_error(const Summary& variable) {
   constexpr double spread_in_sds = 3.29;
-  const bool whole =
-      std::ranges::all_of(variable.draws, [](double draw) { return draw == std::floor(draw) || std::isnan(draw); });
+  const bool whole = std::ranges::all_of(variable.draws, [](double draw) {
+    return (draw == std::floor(draw) && std::abs(draw) < 0x1p53) || !std::isfinite(draw);
+  });
   if (whole && !variable.draws.empty()) return 0;
   const double kept = std::max(static_cast<double>(variable.draws.size()) * variable.present, 1.0);
   const double relative = std::fmax(variable.mcse / variable.sd, variable.draws.empty() ? 0 : 1 / std::sqrt(kept));
