@@ -10,6 +10,7 @@
 #include "inference/counts.hpp"
 #include "inference/progress.hpp"
 #include "inference/tempering/findings.hpp"
+#include "inference/tempering/survey.hpp"
 #include "kernels/population/sums.hpp"
 
 namespace mote::inference {
@@ -27,6 +28,9 @@ constexpr std::int64_t pilot_per_dimension = 3;
 constexpr int most_settling_stages = 40;
 constexpr double tolerable_divergence = 0.003;
 constexpr int most_halvings = 6;
+// Particles take a while to reach the part of a neck that a halving has opened, and to diverge at its end.
+constexpr double calm_divergence = 0.0015;
+constexpr int calm_stages = 2;
 
 constexpr std::int64_t least_default_count = 4096;
 // What one stage adds to the relative variance of the evidence, times the count, with a margin.
@@ -36,6 +40,15 @@ constexpr double wanted_lineage_error = 0.15;
 // The default count grows no further once particles times runs of the model times its size would pass this.
 constexpr double work_budget = 5e10;
 constexpr double least_model_size = 50;
+// A search for modes on a mere hint is held to this, in the same measure but with a size for each iteration of a loop.
+constexpr double search_budget = 5e8;
+constexpr double iteration_size = 10;
+constexpr double most_searchers = 1 << 16;
+// A survey runs the model once for each draw, and so may take more of them.
+constexpr double survey_budget = 5e6;
+constexpr double least_survey = 1 << 14;
+// In nats from the prior to the posterior. Beyond this, no draw would rival the pilot's fit.
+constexpr double most_surveyed_information = 15;
 constexpr std::int64_t growth_after_extinction = 16;
 
 // A Student t in the smooth coordinates.
@@ -121,7 +134,8 @@ class Tempering {
       }
       const double lineage_shortfall =
           chosen ? bridge.evidence_variance / (wanted_lineage_error * wanted_lineage_error) : 0;
-      if (geometry_.improper && !wanders_ && lineage_shortfall <= 1) enter_necks(bridge, ensemble);
+      const bool has_necks = geometry_.improper && !wanders_ && lineage_shortfall <= 1 && diverges(bridge);
+      const std::vector<Summary> outside = has_necks ? enter_necks(bridge, ensemble) : std::vector<Summary>();
       Result result = result_of(bridge, ensemble, census);
       const double missing = chosen ? std::max(shortfall_of(result), lineage_shortfall) : 0;
       const std::int64_t next = affordable(1.3 * missing * static_cast<double>(count), ensemble);
@@ -135,6 +149,7 @@ class Tempering {
       }
       if (missing > 1 && !wanders_) warn_of_cap(result, missing);
       judge(result, bridge, ensemble);
+      judge_necks(result, outside);
       return result;
     }
   }
@@ -229,17 +244,31 @@ class Tempering {
     return !geometry_.jumps && bridge.mixing.divergent > tolerable_divergence;
   }
 
-  // Each halving of the step opens more of a neck, and the moves that follow fill it.
-  void enter_necks(Bridge& bridge, Ensemble& ensemble) const {
-    if (!diverges(bridge)) return;
-    std::uint8_t halvings = 0;
-    const auto stage = [&] {
-      bridge.tuning.largest_step = bridge.tuning.step_size /= 2;
-      bridge.tuning.steps *= 2;
-      step(bridge, ensemble, full_efforts, "shorter steps");
-      return ++halvings < most_halvings && diverges(bridge);
+  // Carrying moves fill the necks that they can. Each halving of the step opens more of any other, and the moves that
+  // follow fill part of it. If it came to that, returns the values as they were before.
+  std::vector<Summary> enter_necks(Bridge& bridge, Ensemble& ensemble) const {
+    const auto carry = [&] {
+      step(bridge, ensemble, full_efforts, "necks");
+      return false;
     };
-    take_stages("entering necks", bridge, ensemble, stage, halvings);
+    if (geometry_.leaders > 0) take_stages("carrying", bridge, ensemble, carry);
+    if (bridge.mixing.blocked <= tolerable_divergence) return {};
+    Result before;
+    describe_posterior(before, bridge, ensemble.report(), mover_.columns(), 0);
+    std::uint8_t halvings = 0;
+    std::uint8_t calm = 0;
+    const auto stage = [&] {
+      if (calm == 0) {
+        bridge.tuning.largest_step = bridge.tuning.step_size /= 2;
+        bridge.tuning.steps *= 2;
+        ++halvings;
+      }
+      step(bridge, ensemble, full_efforts, "shorter steps");
+      calm = bridge.mixing.blocked > calm_divergence ? 0 : calm + 1;
+      return calm == 0 ? halvings < most_halvings : calm < calm_stages;
+    };
+    take_stages("entering necks", bridge, ensemble, stage, halvings, calm);
+    return std::move(before.variables);
   }
 
   // From both ends: how unevenly the posterior's particles weigh against the base, and how far the first stage gets.
@@ -257,9 +286,12 @@ class Tempering {
     Ensemble ensemble(mover_, device_, options_, std::max(least_pilot, Device::padded(pilot_per_dimension * dense)),
                       ensembles_++);
     Bridge bridge = start_bridge(ensemble);
+    const double iterations = ensemble.mean_mark(kernels::iterations_mark);
     if (!cross(bridge, ensemble, pilot_efforts, "pilot")) return 0;
     const double stages = bridge.stages;
     count_from_prior_ = count_for(stages, ensemble);
+    if (const std::int64_t searchers = searchers_for_modes(bridge, ensemble, iterations); searchers > 0)
+      return searchers;
     if (!can_fit()) return count_from_prior_;
     wanders_ = !settle(bridge, ensemble) && geometry_.improper;
     Base base = fit_base(ensemble);
@@ -269,15 +301,38 @@ class Tempering {
     return count_for(std::min(stages, fitted_stages), ensemble);
   }
 
+  // A base that is fitted to the pilot would leave out a mode that the pilot has missed. So if there are signs of one,
+  // many particles go all the way from the prior. Returns their number, or 0.
+  std::int64_t searchers_for_modes(const Bridge& bridge, const Ensemble& pilot, double iterations) {
+    if (geometry_.improper) return 0;
+    const double size = model_size() + iteration_size * (iterations + static_cast<double>(geometry_.coordinates));
+    const std::int64_t cheap =
+        affordable(std::min(most_searchers, search_budget / (size * static_cast<double>(pilot.evaluations()))), pilot);
+    const Known known = known_from(bridge, pilot);
+    if (cheap >= std::max(count_from_prior_, least_default_count)) {
+      Ensemble survey(mover_, device_, options_, cheap, ensembles_++);
+      if (finds_other_slope(known, survey)) return cheap;
+    }
+    if (spread_of(bridge.log_ratios).mean - bridge.log_evidence > most_surveyed_information) return 0;
+    const std::int64_t draws = std::llround(std::clamp(survey_budget / size, least_survey, most_searchers));
+    Ensemble survey(mover_, device_, options_, std::min(draws, most_), ensembles_++);
+    // Enough that the mode is hit again.
+    constexpr double margin = 4;
+    return finds_better_fit(known, survey) ? affordable(margin * static_cast<double>(survey.count()), pilot) : 0;
+  }
+
   [[nodiscard]] std::int64_t count_for(double stages, const Ensemble& pilot) const {
     const double error = geometry_.has_evidence ? wanted_evidence_error : wanted_lineage_error;
     return affordable(stages * variance_per_stage / (error * error), pilot);
   }
 
+  [[nodiscard]] double model_size() const {
+    return least_model_size + static_cast<double>(geometry_.coordinates + geometry_.data_values);
+  }
+
   // The wanted count, or as many as the budget allows if each costs what it did in this ensemble.
   [[nodiscard]] std::int64_t affordable(double wanted, const Ensemble& ensemble) const {
-    const double size = least_model_size + static_cast<double>(geometry_.coordinates + geometry_.data_values);
-    const double allowed = work_budget / (size * static_cast<double>(ensemble.evaluations()));
+    const double allowed = work_budget / (model_size() * static_cast<double>(ensemble.evaluations()));
     return std::min(Device::padded(std::llround(std::min({wanted, allowed, static_cast<double>(most_)}))), most_);
   }
 

@@ -47,6 +47,7 @@ class Replayer {
                                 .scales = scales_.data(),
                                 .first_moved = walk_.first_moved,
                                 .end_moved = walk_.end_moved,
+                                .carries = walk_.carries,
                                 .values = output_.data() + size_ + mark_count,
                                 .value_stride = std::min<std::int64_t>(walk_.value_stride, 1)}),
                       weighed);
@@ -117,6 +118,7 @@ Geometry Mover::geometry() const {
   const ir::Program& program = state_->plan.program();
   Geometry geometry{.coordinates = state_->latents.size(),
                     .smooth = state_->latents.smooth,
+                    .leaders = state_->latents.leaders,
                     .jumps = state_->jumps,
                     .has_evidence = program.has_evidence};
   for (const ir::Site& site : program.sites) {

@@ -24,6 +24,8 @@ struct Geometry {
   std::int64_t coordinates = 0;
   // The first ones: continuous draws that every particle makes.
   std::int64_t smooth = 0;
+  // Of those, the ones that decide how widely others are drawn.
+  std::int64_t leaders = 0;
   // Whether the checker finds that those can make the density jump.
   bool jumps = false;
   bool improper = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <random>
 
 #include "inference/progress.hpp"
 
@@ -143,14 +144,14 @@ void Ensemble::run_walk(const Move& move, std::int64_t count, bool faults_are_er
   throw Outgrown();
 }
 
-void Ensemble::draw() {
+void Ensemble::draw(Faults faults) {
   if (has_fitted_base()) {
     Move move = next_move(0);
     move.from = nullptr;
     return run_hamiltonian(move);
   }
   first_draw_.to = current_.data();
-  run_walk(first_draw_, count_, !geometry_.improper);
+  run_walk(first_draw_, count_, faults == Faults::fail && !geometry_.improper);
 }
 
 void Ensemble::gather(double beta, std::span<const std::int64_t> ancestors) {
@@ -177,6 +178,17 @@ void Ensemble::walk(double beta, std::int64_t first, std::span<const double> sca
   move.first_moved = first;
   move.end_moved = geometry_.coordinates;
   run_walk(move, count_, !geometry_.improper);
+  std::swap(current_, next_);
+}
+
+void Ensemble::carry(double beta, std::int64_t turns, std::span<const double> scales) {
+  scales_.write(scales);
+  Move move = next_move(beta);
+  // Where there are more leaders than turns, each launch starts somewhere else.
+  move.first_moved = static_cast<std::int64_t>(std::mt19937_64(next_seed())() % geometry_.leaders);
+  move.end_moved = move.first_moved + turns;
+  move.carries = 1;
+  run_walk(move, count_, false);
   std::swap(current_, next_);
 }
 
@@ -216,6 +228,17 @@ Rows Ensemble::watch(const Array<double>& array, std::int64_t rows) const {
   for (std::int64_t row = 0; row < rows; ++row)
     std::ranges::copy(array.read(row * stride_, watched_), std::back_inserter(watched.values));
   return watched;
+}
+
+std::vector<double> Ensemble::rises_towards(std::span<const double> point) {
+  gather(1);
+  std::vector<double> rises(count_);
+  for (std::int64_t row = 0; row < geometry_.smooth; ++row) {
+    const std::vector<double> places = current_.read(row * stride_, count_);
+    const std::vector<double> slopes = gradients_.read(row * stride_, count_);
+    for (std::int64_t i = 0; i < count_; ++i) rises[i] += slopes[i] * (point[row] - places[i]);
+  }
+  return rises;
 }
 
 void Ensemble::transfer(Archive& archive) {

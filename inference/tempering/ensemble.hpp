@@ -35,13 +35,16 @@ class Ensemble {
   void set_metric(const Metric& metric, std::int64_t freedom = 0);
   [[nodiscard]] bool has_fitted_base() const { return freedom_ > 0; }
 
-  // From the base. Faults are errors under a proper prior, and otherwise only kill.
-  void draw();
+  // From the base. Under an improper prior, faults only ever kill.
+  enum class Faults : std::uint8_t { fail, kill };
+  void draw(Faults faults = Faults::fail);
   // Copies the particles, in their places if there are no ancestors, and finds their gradients.
   void gather(double beta, std::span<const std::int64_t> ancestors = {});
   void leap(double beta, double step_size, std::int64_t steps);
   // Visits each coordinate from `first` on, with steps of about these sizes.
   void walk(double beta, std::int64_t first, std::span<const double> scales);
+  // Moves the leaders in turn, each with the draws below it. With a fitted base, beta is 1.
+  void carry(double beta, std::int64_t turns, std::span<const double> scales);
   // What the model reports, for as many leading particles as fit.
   Rows report();
 
@@ -51,6 +54,9 @@ class Ensemble {
   // Of the watched particles. Gradients are those of the latest `gather`.
   [[nodiscard]] Rows coordinates() const { return watch(current_, geometry_.coordinates); }
   [[nodiscard]] Rows gradients() const { return watch(gradients_, geometry_.smooth); }
+
+  // For each particle, what the log posterior would gain on the way to this point if its slope stayed as it is.
+  [[nodiscard]] std::vector<double> rises_towards(std::span<const double> point);
 
   // Why a draw from the prior left no particle alive.
   [[nodiscard]] Error extinction();

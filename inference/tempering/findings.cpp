@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 #include "inference/counts.hpp"
@@ -65,9 +66,9 @@ std::string doubt_about(const Bridge& bridge, const kernels::Geometry& geometry)
     return fmt::format("the moves stall: in the last stage, one latent moved only {:.0f}% of its spread",
                        100 * bridge.mixing.slowest);
   }
-  if (geometry.improper && !geometry.jumps && bridge.mixing.divergent > most_divergent) {
+  if (geometry.improper && !geometry.jumps && bridge.mixing.blocked > most_divergent) {
     return fmt::format("{:.1f}% of the last trajectories diverged, so part of the posterior may be missing",
-                       100 * bridge.mixing.divergent);
+                       100 * bridge.mixing.blocked);
   }
   return "";
 }
@@ -113,6 +114,36 @@ void judge(Result& result, const Bridge& bridge, Ensemble& ensemble) {
   if (ensemble.geometry().improper)
     result.warnings.back().notes.emplace_back("a latent with a flat prior needs data or factors that bound it");
   if (auto worst = ensemble.worst_observation()) result.warnings.push_back(std::move(*worst));
+}
+
+void judge_necks(Result& result, const std::vector<Summary>& outside) {
+  // In standard errors.
+  constexpr double telling_shift = 3;
+  constexpr double grave_shift = 4;
+  std::unordered_map<std::string_view, const Summary*> earlier;
+  for (const Summary& summary : outside) earlier.emplace(summary.name, &summary);
+  double worst = grave_shift;
+  std::string doubt;
+  for (Summary& summary : result.variables) {
+    const auto found = earlier.find(summary.name);
+    if (found == earlier.end()) continue;
+    const double shift = std::abs(summary.mean - found->second->mean);
+    const double errors = shift / std::hypot(summary.mcse, found->second->mcse);
+    if (!(errors > telling_shift)) continue;
+    summary.mcse = std::hypot(summary.mcse, shift);
+    result.ess = std::min(result.ess, std::max(std::pow(summary.sd / summary.mcse, 2) / summary.present, 1.0));
+    if (errors <= worst) continue;
+    worst = errors;
+    doubt = fmt::format(
+        "the posterior has a funnel whose neck is still under-filled: shorter steps moved the mean of `{}` by {:.2g}",
+        summary.name, shift);
+  }
+  if (doubt.empty() || !result.reliable) return;
+  result.reliable = false;
+  warn(result, std::move(doubt));
+  result.warnings.back().notes.emplace_back(
+      "draw a standard variable and multiply it by the scale; or give the latents their prior in one draw, as in "
+      "`theta ~ normal(mu, tau)`");
 }
 
 }  // namespace mote::inference

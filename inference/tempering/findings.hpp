@@ -13,5 +13,8 @@ void describe_posterior(Result& result, const Bridge& bridge, const Rows& values
 
 // Adds warnings, and clears `reliable` if they are grave.
 void judge(Result& result, const Bridge& bridge, Ensemble& ensemble);
+// `outside` has the values from before shorter steps took the particles into a neck. Those never fill all of it, so
+// what they changed counts as an error.
+void judge_necks(Result& result, const std::vector<Summary>& outside);
 
 }  // namespace mote::inference

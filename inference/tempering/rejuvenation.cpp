@@ -21,6 +21,9 @@ constexpr double most_steps_over_jumps = 12;
 constexpr double best_exponent = 0.6;
 // Twice the moves take a random walk 1.41 times as far. Below this, it has filled the mode that it is in.
 constexpr double saturated_growth = 1.12;
+// A carrying walk takes about as many turns as a trajectory takes steps, within these.
+constexpr double least_carries = 8;
+constexpr double most_carries = 64;
 
 // The mean distance in one row between each particle of `a` and the one `shift` places on in `b`.
 // To have a value and to lack it are 1 apart.
@@ -136,6 +139,19 @@ double leap(Ensemble& ensemble, double beta, double most_steps, Tuning& tuning, 
   return ensemble.mean_mark(kernels::fault_mark);
 }
 
+// After a carrying walk and a leap. Trajectories diverge in a carried neck only where it is narrow, so those that
+// diverge in the wider half of the population have met something else.
+double divergent_elsewhere(const Ensemble& ensemble) {
+  const std::vector<double> narrowness = ensemble.marks(kernels::narrowness_mark);
+  const std::vector<double> diverged = ensemble.marks(kernels::divergence_mark);
+  std::vector<double> sorted = narrowness;
+  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+  std::ranges::nth_element(sorted, middle);
+  double count = 0;
+  for (std::size_t i = 0; i < diverged.size(); ++i) count += narrowness[i] >= *middle ? diverged[i] : 0;
+  return count / static_cast<double>(sorted.end() - middle);
+}
+
 double stuck_share(const Rows& start, const Rows& now) {
   double stuck = 0;
   for (std::int64_t i = 0; i < now.count; ++i) stuck += static_cast<double>(start(0, i) == now(0, i));
@@ -154,15 +170,24 @@ Mixing rejuvenate(Ensemble& ensemble, double beta, const Effort& effort, Tuning&
   const std::int64_t first_walked = geometry.jumps && !ensemble.has_fitted_base() ? 0 : geometry.smooth;
   Drift drift(ensemble.coordinates());
   std::vector<double> scales(geometry.coordinates);
-  for (std::int64_t row = first_walked; row < geometry.coordinates; ++row) scales[row] = step_scale(drift.start(), row);
+  const bool may_carry = geometry.leaders > 0 && (beta == 1 || !ensemble.has_fitted_base());
+  for (std::int64_t row = may_carry ? 0 : first_walked; row < geometry.coordinates; ++row)
+    scales[row] = step_scale(drift.start(), row);
 
   Mixing mixing;
   Stretch stretch;
+  int carried = 0;
   Rows before = drift.start();
   for (unsigned moves = 1; !drift.lagging().empty() && std::cmp_less_equal(moves, effort.most_moves); ++moves) {
+    const bool carries = may_carry && mixing.divergent > 0;
+    if (carries) ensemble.carry(beta, std::llround(std::clamp(tuning.steps, least_carries, most_carries)), scales);
     mixing.faults = geometry.smooth > 0 ? leap(ensemble, beta, effort.most_steps, tuning, stretch.holds()) : 0;
     if (geometry.smooth > 0) {
-      mixing.divergent += (ensemble.mean_mark(kernels::divergence_mark) - mixing.divergent) * 2 / (moves + 1);
+      const double divergent = ensemble.mean_mark(kernels::divergence_mark);
+      mixing.divergent += (divergent - mixing.divergent) * 2 / (moves + 1);
+      if (carries) ++carried;
+      mixing.blocked =
+          carries ? std::lerp(mixing.blocked, divergent_elsewhere(ensemble), 2.0 / (carried + 1)) : mixing.divergent;
     }
     if (first_walked < geometry.coordinates) {
       ensemble.walk(beta, first_walked, scales);

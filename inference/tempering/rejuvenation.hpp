@@ -34,6 +34,8 @@ struct Mixing {
   double faults = 0;
   // Of the trajectories, over the later moves.
   double divergent = 0;
+  // The same, but for those in a neck that other moves fill.
+  double blocked = 0;
 };
 
 // `moved` is called after each move.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/expand/expander.hpp"
+#include "kernels/moves/frames.hpp"
 
 namespace mote::kernels {
 namespace {
@@ -60,10 +61,15 @@ std::vector<bool> behind_weights(const analysis::Flow& flow) {
 class Census : public Expander {
  public:
   Census(Particle& particle, const Latents& latents)
-      : Expander(particle, *particle.plan.program().model), smooth(builder, 0), fixed(builder, 0), latents_(latents) {}
+      : Expander(particle, *particle.plan.program().model),
+        smooth(builder, 0),
+        fixed(builder, 0),
+        leaders(builder, 0),
+        latents_(latents) {}
 
   ir::Var<ir::Int> smooth;
   ir::Var<ir::Int> fixed;
+  ir::Var<ir::Int> leaders;
 
  private:
   using Expander::rewrite;
@@ -89,7 +95,10 @@ class Census : public Expander {
     if (ir::operation_of(&instruction) != Operation::draw) return Expander::rewrite(instruction);
     const Latent& latent = latents_.of(ir::id_of(&instruction));
     const ir::Var<ir::Int>& count = latent.segment == Segment::smooth ? smooth : fixed;
-    builder.masked(ir::Bool(translate(instruction.getOperand(1))), [&] { count.set(*count + latent.width); });
+    builder.masked(ir::Bool(translate(instruction.getOperand(1))), [&] {
+      count.set(*count + latent.width);
+      if (latent.leads) leaders.set(*leaders + 1);
+    });
     bind(&instruction, builder.zero(ir::machine_of(instruction.getType())));
   }
 
@@ -128,7 +137,24 @@ Latents::Latents(const Plan& plan) : sites_(plan.program().sites.size()) {
     }
   }
   after_forecast_ = spread(flow, forecasts, [&](int node) { return inputs_of(flow, node); });
+  find_leaders(plan);
   count_shared_draws(plan);
+}
+
+void Latents::find_leaders(const Plan& plan) {
+  const std::vector<Event>& events = plan.flow().events;
+  const auto is_smooth_scalar = [&](const Event& event) {
+    const Latent& latent = sites_[event.id];
+    return latent.segment == Segment::smooth && latent.coding == Coding::bounded && event.length == analysis::none;
+  };
+  for (const Event& event : events) {
+    if (!event.draws() || !is_smooth_scalar(event)) continue;
+    for (const std::size_t parameter : width_parameters(*event.site->law.family)) {
+      for (const int source : plan.provenance().events({event.arguments[parameter]})) {
+        if (is_smooth_scalar(events[source])) sites_[event.id].carried = sites_[events[source].id].leads = true;
+      }
+    }
+  }
 }
 
 void Latents::count_shared_draws(const Plan& plan) {
@@ -139,14 +165,16 @@ void Latents::count_shared_draws(const Plan& plan) {
   const ir::Value output = argument(particle.builder, 0, ir::Machine::pointer);
   store(output, 0, *census.smooth);
   store(output, 1, *census.fixed);
+  store(output, 2, *census.leaders);
   particle.builder.finish();
 
   Device device(DeviceKind::cpu, 1, {.width = 1});
   const LoadedTables tables(plan, expansion.tables, device);
-  std::array<std::int64_t, 2> counts{};
+  std::array<std::int64_t, 3> counts{};
   Queue(device).launch(device.compile(std::move(expansion.module)), 1, tables.after({word(counts.data())}));
   smooth = counts[0];
   fixed = counts[1];
+  leaders = counts[2];
 }
 
 }  // namespace mote::kernels

@@ -31,6 +31,9 @@ struct Latent {
   std::int64_t width = 0;
   // Of an optional draw: where its room starts within that segment.
   std::int64_t offset = 0;
+  // Of smooth scalar draws: whether its frame's width is random, and whether it decides such a width.
+  bool carried = false;
+  bool leads = false;
 };
 
 class Latents {
@@ -46,8 +49,11 @@ class Latents {
   std::int64_t fixed = 0;
   std::int64_t optional = 0;
   [[nodiscard]] std::int64_t size() const { return smooth + fixed + optional; }
+  // How many of the smooth coordinates lead.
+  std::int64_t leaders = 0;
 
  private:
+  void find_leaders(const Plan& plan);
   void count_shared_draws(const Plan& plan);
 
   std::vector<Latent> sites_;

@@ -27,6 +27,10 @@ enum Mark : std::uint8_t {
   // Of a trajectory, and weighted by its chance: the squared distance, and half its derivative in the log of time.
   travel_mark,
   outward_mark,
+  // After a walk: the least width of a carried draw's frame, relative to the scale of its coordinate.
+  narrowness_mark,
+  // After a walk: how many iterations of loops its last run of the model took.
+  iterations_mark,
   mark_count
 };
 
@@ -69,6 +73,8 @@ struct Move {
   const double* scales = nullptr;
   std::int64_t first_moved = 0;
   std::int64_t end_moved = 0;
+  // Unless 0, those count the leaders instead, round and round, and each move carries the draws below along.
+  std::int64_t carries = 0;
   // Reported values, as in a Batch. With a stride of 0 there are none, and this is scratch of one row.
   double* values = nullptr;
   std::int64_t value_stride = 0;

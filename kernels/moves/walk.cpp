@@ -3,6 +3,7 @@
 #include "ir/math.hpp"
 #include "kernels/expand/forward.hpp"
 #include "kernels/moves/coordinates.hpp"
+#include "kernels/moves/frames.hpp"
 #include "kernels/moves/reader.hpp"
 
 namespace mote::kernels {
@@ -18,20 +19,27 @@ constexpr double redraw_share = 0.3;
 // be far wider than the mode that a particle is in.
 constexpr double widest_step = 2.5;
 constexpr double step_range = 8;
+constexpr double carrying_step_range = 2;
 // The low bits of a stream's number count the moves within a launch.
 constexpr int move_bits = 32;
+constexpr std::int64_t nobody = -(std::int64_t{1} << 62);
 
-// A particle's coordinates, and at the first of each draw the log prior of that draw.
+// A particle's coordinates, at the first of each draw the log prior of that draw, and the frames of carried draws.
 struct Point {
   ir::Buffer coordinates;
   ir::Buffer log_priors;
+  ir::Buffer centres;
+  ir::Buffer widths;
 };
 
 struct Proposal {
-  // -1 if nothing is to change.
-  Int coordinate;
+  // The coordinate to change, or the number of the leader if it `carries`; -1 for none.
+  Int target;
+  Bool carries;
   Bool redraws;
+  // In units of the coordinate's scale.
   Real step;
+  ir::Value scales;
 };
 
 // A step of at least 1, round the circle if the range is finite, so that a step from either end is never wasted.
@@ -49,20 +57,25 @@ class Walker : public Forward {
          const Point& current, const Point& proposed, const Proposal& proposal)
       : Forward(particle, random, unguided, columns_of(MoveReader(particle.builder))),
         log_prior_gain(builder.real(0, Machine::f64)),
+        iterations(builder, 0),
         latents_(latents),
         random_(random),
         current_(current),
         proposed_(proposed),
         proposal_(proposal),
-        cursor_(particle, latents) {}
+        cursor_(particle, latents),
+        leader_(builder, 0) {}
 
   // Over the draws that keep their coordinates or take a step.
   ir::Var<Real> log_prior_gain;
+  ir::Var<Int> iterations;
 
  private:
   static Columns columns_of(const MoveReader& launch) {
     return {launch[&Move::values], launch[&Move::value_stride], launch.place()};
   }
+
+  void start_iteration(const ir::Loop& /*loop*/) override { iterations.set(*iterations + 1); }
 
   void record(const ir::SiteCall& call) override {
     builder.branch(MoveReader(builder)[&Move::value_stride] != 0, [&] { Forward::record(call); });
@@ -85,20 +98,36 @@ class Walker : public Forward {
 
   // Fills in the draw's proposed coordinates, and says whether they come from the prior.
   Bool propose(const ir::SiteCall& call, const Latent& latent, Int first) {
+    const Int place = select(proposal_.carries, latent.leads ? *leader_ : Int(nobody), first);
+    if (latent.leads) leader_.set(*leader_ + 1);
     builder.for_elements(latent.width, [&](Int k) {
-      const Real value(current_.coordinates.get(first + k));
+      const Real value = latent.carried ? carry(call, first) : Real(current_.coordinates.get(first + k));
       const ir::Var<Real> next(value);
-      builder.when(first + k == proposal_.coordinate, [&] {
-        next.set(latent.coding == Coding::whole ? step_whole(value, proposal_.step, bounds_of(call.law))
-                                                : value + proposal_.step);
+      builder.when(place + k == proposal_.target, [&] {
+        const Real step = proposal_.step * Real(get(proposal_.scales, Machine::f64, first + k));
+        next.set(latent.coding == Coding::whole ? step_whole(value, step, bounds_of(call.law)) : value + step);
       });
       proposed_.coordinates.set(first + k, *next);
     });
-    const Bool chosen = unsigned_less(proposal_.coordinate - first, latent.width);
+    const Bool chosen = unsigned_less(proposal_.target - place, latent.width);
     const Bool fresh = is_nan(Real(current_.coordinates.get(first))) ||
                        (chosen && (proposal_.redraws || latent.coding == Coding::seed));
     builder.when(fresh, [&] { draw_coordinates(particle, call, latent, random_, proposed_.coordinates, first); });
     return fresh;
+  }
+
+  // The coordinate at the same place in the draw's new frame, if the move carries.
+  Real carry(const ir::SiteCall& call, Int at) {
+    const Frame frame = frame_of(call.law);
+    proposed_.centres.set(at, builder.real(frame.centre, Machine::f64));
+    proposed_.widths.set(at, builder.real(frame.width, Machine::f64));
+    const ir::Var<Real> value(Real(current_.coordinates.get(at)));
+    builder.branch(proposal_.carries && proposal_.target >= 0, [&] {
+      const Real stretch = frame.width / Real(current_.widths.get(at));
+      value.set(fma(*value - Real(current_.centres.get(at)), stretch, frame.centre));
+      log_prior_gain.set(*log_prior_gain + log(stretch));
+    });
+    return *value;
   }
 
   const Latents& latents_;
@@ -107,6 +136,7 @@ class Walker : public Forward {
   const Point& proposed_;
   const Proposal& proposal_;
   Cursor cursor_;
+  ir::Var<Int> leader_;
 };
 
 class Walk {
@@ -116,8 +146,10 @@ class Walk {
         builder_(particle.builder),
         latents_(latents),
         launch_(builder_),
-        current_{launch_.read_coordinates(latents.size()), row()},
-        proposed_{row(), row()},
+        current_{launch_.read_coordinates(latents.size()), row(), frame_row(), frame_row()},
+        proposed_{row(), row(), frame_row(), frame_row()},
+        carries_(latents.leaders > 0 ? launch_[&Move::carries] != 0 : Bool(false)),
+        scales_(new_view(launch_[&Move::scales], Machine::f64, std::max<std::int64_t>(latents.size(), 1))),
         log_likelihood_(zero()),
         proposals_(zero()),
         accepted_(zero()),
@@ -131,8 +163,8 @@ class Walk {
                   [&] {
                     const Int now(turn.load());
                     const Int coordinate = select(now == 0, Int(-1), first + now - 1);
-                    const Bool present =
-                        !is_nan(Real(current_.coordinates.get(coordinate))) && *log_likelihood_ > -ir::infinity;
+                    const Bool present = (carries_ || !is_nan(Real(current_.coordinates.get(coordinate)))) &&
+                                         *log_likelihood_ > -ir::infinity;
                     const Bool takes_part = now == 0 || (present && !particle_.outgrown());
                     builder_.branch(builder_.any(takes_part), [&] { take_turn(coordinate, takes_part); });
                     turn.store(builder_.advance(now));
@@ -142,6 +174,7 @@ class Walk {
     launch_.mark(acceptance_mark, *accepted_ / *proposals_);
     launch_.mark(fault_mark, *faults_ / at_least(*proposals_, 1));
     launch_.mark(cramped_mark, to_real(to_int(particle_.outgrown()), Machine::f64));
+    builder_.branch(carries_, [&] { mark_narrowness(); });
   }
 
  private:
@@ -150,14 +183,29 @@ class Walk {
     return {builder_, Machine::f64, std::max<std::int64_t>(latents_.size(), 1), true};
   }
 
+  [[nodiscard]] std::int64_t framed() const { return latents_.leaders > 0 ? latents_.smooth : 0; }
+  [[nodiscard]] ir::Buffer frame_row() const {
+    return {builder_, Machine::f64, std::max<std::int64_t>(framed(), 1), true};
+  }
+
+  void mark_narrowness() {
+    const ir::Var<Real> least(builder_.real(ir::infinity, Machine::f64));
+    builder_.for_range(0, framed(), [&](Int i) {
+      const Real width = Real(current_.widths.get(i)) / Real(get(scales_, Machine::f64, i));
+      least.set(select(width > 0 && width < *least, width, *least));
+    });
+    launch_.mark(narrowness_mark, *least);
+  }
+
   void take_turn(Int coordinate, Bool takes_part) {
     ir::Random random(launch_[&Move::seed], launch_.number(), (launch_[&Move::stream] << move_bits) + coordinate + 1);
     const Real threshold = -to_double(random.exponential());
     const Real narrowing = random.uniform();
-    const Real spread(get(new_view(launch_[&Move::scales], Machine::f64, std::max<std::int64_t>(latents_.size(), 1)),
-                          Machine::f64, coordinate));
-    const Real step = widest_step * exp(-step_range * narrowing * narrowing * narrowing) * random.normal() * spread;
-    const Proposal proposal{coordinate, random.uniform() < redraw_share, step};
+    const Real range = select(carries_, Real(carrying_step_range), Real(step_range));
+    const Real step = widest_step * exp(-range * narrowing * narrowing * narrowing) * random.normal();
+    const Int target = select(carries_ && coordinate >= 0,
+                              modulo(coordinate, std::max<std::int64_t>(latents_.leaders, 1)), coordinate);
+    const Proposal proposal{target, carries_, random.uniform() < redraw_share, step, scales_};
 
     builder_.for_range(latents_.size() - latents_.optional, latents_.size(),
                        [&](Int i) { proposed_.coordinates.set(i, builder_.real(ir::not_a_number, Machine::f64)); });
@@ -165,6 +213,7 @@ class Walk {
     const Proposals unguided;
     Walker walker(particle_, latents_, random, unguided, current_, proposed_, proposal);
     walker.run();
+    launch_.mark(iterations_mark, to_real(*walker.iterations, Machine::f64));
 
     const Real proposed = particle_.log_weight();
     const Bool moves = coordinate >= 0;
@@ -181,6 +230,10 @@ class Walk {
         current_.coordinates.set(i, proposed_.coordinates.get(i));
         current_.log_priors.set(i, proposed_.log_priors.get(i));
       });
+      builder_.for_range(0, framed(), [&](Int i) {
+        current_.centres.set(i, proposed_.centres.get(i));
+        current_.widths.set(i, proposed_.widths.get(i));
+      });
     });
   }
 
@@ -190,6 +243,8 @@ class Walk {
   MoveReader launch_;
   Point current_;
   Point proposed_;
+  Bool carries_;
+  ir::Value scales_;
   ir::Var<Real> log_likelihood_;
   ir::Var<Real> proposals_;
   ir::Var<Real> accepted_;

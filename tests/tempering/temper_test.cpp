@@ -147,6 +147,71 @@ TEST_P(Temper, GivesOneResultOnAnyNumberOfThreads) {
   EXPECT_EQ(one.summary("x").draws, three.summary("x").draws);
 }
 
+// Of log(tau), under a flat prior on tau.
+double mean_log_scale(const std::function<double(double)>& log_likelihood) {
+  double total = 0;
+  double first_moment = 0;
+  for (int i = -2000; i < 600; ++i) {
+    const double log_tau = i / 100.0;
+    const double mass = std::exp(log_tau + log_likelihood(std::exp(log_tau)));
+    total += mass;
+    first_moment += mass * log_tau;
+  }
+  return first_moment / total;
+}
+
+constexpr auto effects = "data y: real[8] = [1.9, 0.5, -0.3, 0.6, -0.1, 0.1, 1.8, 0.7]\ntau ~ Flat(0, inf)\n";
+
+double log_likelihood_of_effects(double tau) {
+  double sum = 0;
+  for (const double y : {1.9, 0.5, -0.3, 0.6, -0.1, 0.1, 1.8, 0.7}) sum += log_normal(y, 1 + tau * tau);
+  return sum;
+}
+
+TEST_P(Temper, FillsTheNeckOfACentredFunnel) {
+  const Result result =
+      sample(std::string(effects) + "theta: real[8] ~ Normal(0, tau)\ny ~ Normal(theta, 1)\nreturn scale = log(tau)",
+             {.particles = 20'000});
+  expect_mean(result, "scale", mean_log_scale(log_likelihood_of_effects));
+}
+
+TEST_P(Temper, CarriesRatesAndSharesWithTheirConcentration) {
+  // The last factor weighs nothing, but makes the draws latents. So each log concentration keeps its prior.
+  const Result result = sample(R"(a ~ Flat(-inf, inf); b ~ Flat(-inf, inf)
+factor(-((a - 5)^2 + (b - 5)^2) / 8)
+rate: real[6] ~ Gamma(exp(a) + 1, exp(a) + 1)
+share: real[6] ~ Beta(exp(b) + 1, exp(b) + 1)
+factor(1e-9 * (sum(rate) + sum(share)))
+return a, b)");
+  expect_mean(result, "a", 5);
+  expect_mean(result, "b", 5);
+  EXPECT_NEAR(result.summary("b").sd, 2, 0.12);
+}
+
+TEST_P(Temper, DoubtsANeckThatItCannotFill) {
+  const Result result = sample(std::string(effects) + R"(theta: real[8] ~ Flat(-inf, inf)
+factor(-8 * log(tau) - sum(theta * theta) / (2 * tau * tau))
+y ~ Normal(theta, 1)
+return scale = log(tau))");
+  ASSERT_FALSE(result.reliable);
+  EXPECT_THAT(result.warnings.back().message, HasSubstr("funnel"));
+  EXPECT_NEAR(result.summary("scale").mean, mean_log_scale(log_likelihood_of_effects),
+              3 * result.summary("scale").mcse);
+}
+
+// In each, a mode that starts with 1/3000 of the particles ends with half of them.
+TEST_P(Temper, FindsAModeThatThePilotMisses) {
+  for (const char* text :
+       {"observe(\"y\", Mixture([sigmoid(-8), sigmoid(8)], [Normal(x, 0.01), Normal(x - 4, 0.01)]), 0)\n"
+        "return rare = x > 2",
+        "k ~ DiscreteUniform(0, 3000)\nfactor(-x^2 * 1e4 + (if k == 7 then log(3000) else 0))\n"
+        "return rare = k == 7"}) {
+    const Result result = sample(std::string("x ~ Normal(0, 1)\n") + text);
+    EXPECT_NEAR(result.summary("rare").mean, 0.5, 4 * result.summary("rare").mcse) << text;
+    EXPECT_LT(result.summary("rare").mcse, 0.05) << text;
+  }
+}
+
 TEST_P(Temper, DoubtsParticlesThatCannotMove) {
   const Result result = sample(R"(a ~ DiscreteUniform(0, 200); b ~ DiscreteUniform(0, 200)
 condition(a == b)
