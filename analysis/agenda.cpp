@@ -19,8 +19,11 @@ std::vector<Claim> claims_of(const Flow& flow, const Event& event) {
       return code_of(event.site->hazard) ? std::vector{Claim::holds} : std::vector<Claim>{};
     case Operation::observe:
       return is_real(event.outcome) ? std::vector{Claim::defined, Claim::possible} : std::vector{Claim::possible};
-    case Operation::factor:
-    case Operation::record: return is_real(event.value) ? std::vector{Claim::defined} : std::vector<Claim>{};
+    case Operation::record:
+      // Stan reports NaN as it does any other value.
+      if (flow.program.language == ast::Language::stan) return {};
+      [[fallthrough]];
+    case Operation::factor: return is_real(event.value) ? std::vector{Claim::defined} : std::vector<Claim>{};
     case Operation::draw: break;
     default: return {};
   }

@@ -1,6 +1,7 @@
 #include "analysis/tables.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace mote::analysis {
 namespace {
@@ -49,9 +50,14 @@ Interval declared_range(const ir::Program& program, std::span<const DataDeclarat
 
 template <class Number>
 Interval hull(const std::vector<Number>& values) {
-  if (values.empty()) return {};
-  const auto [low, high] = std::ranges::minmax(values);
-  return {static_cast<double>(low), static_cast<double>(high)};
+  Interval range;
+  for (const Number number : values) {
+    const auto value = static_cast<double>(number);
+    range.maybe_nan = range.maybe_nan || std::isnan(value);
+    range.low = std::min(range.low, value);
+    range.high = std::max(range.high, value);
+  }
+  return range;
 }
 
 }  // namespace

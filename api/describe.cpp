@@ -52,6 +52,15 @@ void describe_predictions(Result& result) {
   }
 }
 
+// A Stan program reports all its variables in every draw, so only NaN makes one absent.
+void warn_of_nan(Result& result) {
+  const auto rarest = std::ranges::min_element(result.variables, {}, &Summary::present);
+  if (rarest == result.variables.end() || rarest->present > 1 - 1e-9) return;
+  result.warnings.push_back({.severity = Severity::warning,
+                             .message = fmt::format("`{}` is NaN in {:.2g}% of the draws; summaries leave NaN out",
+                                                    rarest->name, 100 * (1 - rarest->present))});
+}
+
 }  // namespace
 
 std::string hash_of(const Source& source) { return fmt::format("{:016x}", llvm::xxh3_64bits(source.text())); }
@@ -66,6 +75,7 @@ void describe_inputs(Result& result, const ir::Program& program, const Source& s
   result.warnings.insert(result.warnings.begin(), dataset.warnings.begin(), dataset.warnings.end());
   result.warnings.insert(result.warnings.begin(), program.warnings.begin(), program.warnings.end());
   if (!program.has_evidence) result.log_evidence = result.log_evidence_se = ir::not_a_number;
+  if (program.language == ast::Language::stan) warn_of_nan(result);
   describe_observed(result, program);
   describe_reported(result, program);
   describe_predictions(result);

@@ -8,7 +8,7 @@
 namespace mote::api {
 
 // Runs the model. If a Stan program stops at a fault that Stan would reject, runs it again with weight zero for such
-// points, and warns of the fault. Where no point is left, the fault is the error.
+// points or NaN for their generated quantities, and warns of the fault. Where no point is left, the fault is the error.
 Result with_rejections(const Model& model, const Data& data, const RunOptions& options,
                        const std::function<Result(bool rejects)>& run);
 

@@ -17,7 +17,7 @@ struct LowerOptions {
   bool keep_draws = false;
   // Lets an observation that lacks a value have an unknown one, as for a check.
   bool allow_unknown_observations = false;
-  // As in Stan, an invalid argument or a NaN density gives weight zero, before the generated quantities.
+  // As in Stan, an invalid argument or a NaN density gives weight zero, or makes the generated quantities NaN.
   bool rejects = false;
   Precision precision = Precision::f64;
   std::int64_t max_iterations = RunOptions{}.max_iterations;

@@ -71,6 +71,7 @@ constexpr auto table = std::to_array<Overload>({
     {"trunc", one_real, "broadcast", "sign(x) * (abs(x) // 1.0)"},
     {"round", one_real, "broadcast", "sign(x) * (abs(x) // 1.0 + (abs(x) % 1.0 >= 0.5))"},
     {"to_int", "real x", "int", "if x < 0 then ceil(x) else floor(x)"},
+    {"to_int", "real[] x", "int[]", "floor(sign(x) * (abs(x) // 1.0))"},
     {"sqrt", one_real, "broadcast", "sqrt(x)"},
     {"cbrt", one_real, "broadcast", "sign(x) * abs(x) ^ (1 / 3)"},
     {"square", one_real, "broadcast", "x ^ 2"},

@@ -104,6 +104,7 @@ Expression read_postfix(Tokens& tokens) {
     }
     result = make(symbol == "[" ? Kind::index : Kind::call, tokens.span_from(first), symbol, std::move(parts));
   }
+  if (tokens.peek().kind == TokenKind::real && tokens.peek().text[0] == '.') tokens.fail("mote does not cover tuples");
   return result;
 }
 

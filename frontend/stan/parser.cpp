@@ -221,6 +221,8 @@ class Parser {
   }
 
   Statement after_expression(Expression left) {
+    if (left.text == "<" && left.span.text().find("<-") != std::string_view::npos)
+      throw Error(left.span, "Stan no longer assigns with `<-`; write `=`");
     Statement result{.kind = Kind::call};
     result.parts.push_back(std::move(left));
     constexpr auto assignments = std::to_array<std::string_view>({"=", "+=", "-=", "*=", "/=", ".*=", "./="});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "frontend/stan/parser.hpp"
 #include "frontend/stan/translator.hpp"
@@ -24,6 +25,35 @@ bool always_leaves(const Statement& statement) {
     return statement.body.size() == 2 && std::ranges::all_of(statement.body, always_leaves);
   return statement.kind == leave || (statement.kind == message && statement.text != "print") ||
          std::ranges::any_of(statement.body, always_leaves);
+}
+
+bool calls_own_function(const Expression& expression, const Program& program) {
+  const auto is_called = [&](const Function& function) { return function.name.text == expression.text; };
+  return (expression.kind == Expression::Kind::call && std::ranges::any_of(program.functions, is_called)) ||
+         std::ranges::any_of(expression.parts,
+                             [&](const Expression& part) { return calls_own_function(part, program); });
+}
+
+// A size that one of the program's functions computes becomes transformed data, and so a constant to the lowering.
+void hoist_sizes(Program& program) {
+  std::vector<Statement>& prepared = program.sections.at(static_cast<std::size_t>(Section::transformed_data));
+  const auto hoist = [&](Statement& statement) {
+    for (Expression& size : statement.declaration.sizes) {
+      if (!calls_own_function(size, program)) continue;
+      const Expression name{Expression::Kind::name, size.span, fmt::format("size{}__", prepared.size())};
+      const Declaration declared{.name = {name.text, size.span},
+                                 .word = find_type_word("int"),
+                                 .type = int_type,
+                                 .value = std::exchange(size, name)};
+      prepared.push_back({.kind = Statement::Kind::declaration, .span = name.span, .declaration = declared});
+    }
+  };
+  for (Statement& statement : std::exchange(prepared, {})) {
+    hoist(statement);
+    prepared.push_back(std::move(statement));
+  }
+  for (const Section section : {Section::parameters, Section::transformed_parameters, Section::generated_quantities})
+    std::ranges::for_each(program.sections.at(static_cast<std::size_t>(section)), hoist);
 }
 
 }  // namespace
@@ -136,9 +166,9 @@ Translation Translator::run() {
   section_ = Section::model;
   extend(body, block(program_[section_]));
   const Span& nowhere = file_.model.name.span;
-  body.push_back(make_statement(nowhere, ast::Evaluate{make_call(nowhere, "generate__", {})}));
   report(Section::parameters, body);
   report(Section::transformed_parameters, body);
+  body.push_back(make_statement(nowhere, ast::Evaluate{make_call(nowhere, "generate__", {})}));
   extend(body, top_level(Section::generated_quantities, require));
   report(Section::generated_quantities, body);
   body.push_back(make_statement(nowhere, ast::Return{}));
@@ -155,10 +185,11 @@ Translation Translator::run() {
 }
 
 Translation translate(const std::shared_ptr<const Source>& source) {
-  const Program program = parse(source);
+  Program program = parse(source);
   if (std::ranges::all_of(program.sections, &std::vector<Statement>::empty)) {
     throw Error({source, 0, 0}, "this file has no model");
   }
+  hoist_sizes(program);
   return Translator(program, source).run();
 }
 

@@ -143,6 +143,40 @@ Distribution weibull() {
   };
 }
 
+Distribution frechet() {
+  return {
+      .name = "Frechet",
+      .parameters = {{"shape", positive}, {"scale", positive}},
+      .summary = "CDF `exp(-(x / scale)^-shape)`.",
+      .range = above_zero,
+      .log_density =
+          [](Real x, Args a) {
+            const Real t = at_most(-a[0] * log_of_ratio(x, a[1]), 1000);
+            return t - exp(t) - log(x) + log_parameter(a[0]);
+          },
+      .log_tail = [](Real x, Args a, Bool upper) { return extreme_value_tail(-a[0] * log_of_ratio(x, a[1]), !upper); },
+      .draw = [](Random& random,
+                 Args a) { return keep_positive(a[1] * exp(log_in_range(random.exponential()) * (-1 / a[0]))); },
+  };
+}
+
+Distribution log_logistic() {
+  return {
+      .name = "LogLogistic",
+      .parameters = {{"shape", positive}, {"scale", positive}},
+      .summary = "CDF `1 / (1 + (x / scale)^-shape)`.",
+      .range = above_zero,
+      .log_density =
+          [](Real x, Args a) {
+            const Real t = -abs(a[0] * log_of_ratio(x, a[1]));
+            return fma(softplus(t), -2, t) - log(x) + log_parameter(a[0]);
+          },
+      .log_tail = [](Real x, Args a,
+                     Bool upper) { return -softplus(negated_if(!upper, a[0] * log_of_ratio(x, a[1]))); },
+      .draw = [](Random& random, Args a) { return keep_positive(a[1] * exp(logit(random.uniform()) * (1 / a[0]))); },
+  };
+}
+
 // log(x / least), which keeps its digits just above the least value.
 Real log_above(Real x, Real least) {
   const Real excess = at_least(x - least, 0) / least;
@@ -173,8 +207,8 @@ Distribution pareto() {
 }  // namespace
 
 std::vector<Distribution> positive_distributions() {
-  return {exponential(), gamma(),       inverse_gamma(), chi_squared(), log_normal(),
-          half_normal(), half_cauchy(), weibull(),       pareto()};
+  return {exponential(), gamma(),   inverse_gamma(), chi_squared(),  log_normal(), half_normal(),
+          half_cauchy(), weibull(), frechet(),       log_logistic(), pareto()};
 }
 
 }  // namespace mote::ir

@@ -133,6 +133,40 @@ Distribution skew_normal() {
   };
 }
 
+// The log of the density over the rate, which is also what the CDF lacks of the normal part's.
+Real log_delayed_mass(Real x, Args a) {
+  const Real z = to_double(score(x, a));
+  const Real lag = at_most(a.wide(1) * a.wide(2), 1e150);
+  // Where the normal tail and the exponential factor would cancel, Mills' ratio is 1 / gap to within 3 / gap^4.
+  const Real gap = at_least(lag - z, 1000);
+  const Real far = z * z * -0.5 - half_log_two_pi - log(gap + 1 / gap);
+  return select(lag - z > 1000, far, lag * (lag * 0.5 - z) + log_normal_cdf(z - lag));
+}
+
+Distribution ex_gaussian() {
+  return {
+      .name = "ExGaussian",
+      .parameters = {{"mean", finite}, {"sd", positive}, {"rate", positive}},
+      .summary = "The law of the sum of draws from `Normal(mean, sd)` and `Exponential(rate)`.",
+      .log_density = [](Real x, Args a) { return to_working(log_delayed_mass(x, a)) + log_parameter(a[2]); },
+      .log_tail =
+          [](Real x, Args a, Bool upper) {
+            const Real z = to_double(score(x, a));
+            const Real delayed = log_delayed_mass(x, a);
+            const Real above = at_most(log_add(log_normal_cdf(-z), delayed), 0);
+            const Real normal = log_normal_cdf(z);
+            const Real below = normal + log_complement(select(delayed < normal, delayed - normal, -1e-300));
+            const Bool right = above < -log_two;
+            return to_working(either_tail(select(right, above, below), right, upper));
+          },
+      .draw =
+          [](Random& random, Args a) {
+            const Real start = located(a[0], a[1], random.normal());
+            return located(start, 1 / a[2], random.exponential());
+          },
+  };
+}
+
 Distribution laplace() {
   return {
       .name = "Laplace",
@@ -186,7 +220,7 @@ Distribution gumbel() {
 }  // namespace
 
 std::vector<Distribution> real_line_distributions() {
-  return {normal(), cauchy(), student_t(), skew_normal(), laplace(), logistic(), gumbel()};
+  return {normal(), cauchy(), student_t(), skew_normal(), ex_gaussian(), laplace(), logistic(), gumbel()};
 }
 
 }  // namespace mote::ir

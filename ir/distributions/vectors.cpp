@@ -38,32 +38,40 @@ Real row_times(const Vector& factor, Int i, Int end, const Buffer& z) {
   return Real(sum.load());
 }
 
-Real normal_vector_log_density(Vector x, Args a) {
+// For a law with a centre and the Cholesky factor of a scale: `radial` of the squared distance in that scale.
+Real elliptical_log_density(const Vector& x, Args a, const std::function<Real(Real)>& radial) {
   const Vector& factor = a.vector(1);
-  const Buffer z(a.builder(), a.builder().real_type(), first_size(a), true);
-  const Real sum = sum_over(a.builder(), first_size(a), [&](Int i) {
+  const Int size = first_size(a);
+  const Buffer z(a.builder(), a.builder().real_type(), size, true);
+  const Real squares = sum_over(a.builder(), size, [&](Int i) {
     const Real solved = standardise(x[i] - a.vector(0)[i], row_times(factor, i, i, z), factor(i, i));
     z.set(i, solved);
-    return fma(solved * -0.5, solved, -half_log_two_pi);
+    return solved * solved;
   });
   // This loop is shared work if the covariance is. No element exceeds the root of a variance, so two have a finite
   // product.
-  const Int size = first_size(a);
   const Real log_volume = sum_over(a.builder(), quotient(size + 1, 2), [&](Int pair) {
     const Int i = 2 * pair;
     return log(factor(i, i) * select(i + 1 < size, factor(i + 1, i + 1), 1));
   });
   const Real magnitude = sum_over(a.builder(), size, [&](Int i) { return abs(x[i]); });
-  return select(magnitude < infinity, sum - log_volume, -magnitude);
+  return select(magnitude < infinity, radial(squares) - log_volume, -magnitude);
 }
 
-Vector draw_normal_vector(Random& random, Args a) {
+Real half_dimension(Args a) { return to_real(a.builder().integer(first_size(a)), Machine::f64) * 0.5; }
+
+Real normal_vector_log_density(Vector x, Args a) {
+  return elliptical_log_density(
+      x, a, [&](Real squares) { return fma(squares, -0.5, half_dimension(a) * (-2 * half_log_two_pi)); });
+}
+
+Vector draw_elliptical(Random& random, Args a, const std::function<Real(Real)>& stretched) {
   Builder& builder = random.builder();
   const Buffer z(builder, builder.real_type(), first_size(a), true);
   const Buffer x(builder, builder.real_type(), first_size(a));
   builder.for_elements(first_size(a), [&](Int i) {
     z.set(i, random.normal());
-    x.set(i, a.vector(0)[i] + row_times(a.vector(1), i, i + 1, z));
+    x.set(i, a.vector(0)[i] + stretched(row_times(a.vector(1), i, i + 1, z)));
   });
   return x.vector();
 }
@@ -88,10 +96,27 @@ Distribution multivariate_normal(std::string_view name, const Parameter& spread,
           },
       .supports = is_finite_vector,
       .log_density = normal_vector_log_density,
-      .draw = draw_normal_vector,
+      .draw = [](Random& random, Args a) { return draw_elliptical(random, a, std::identity()); },
       .dimension = first_size,
       .explicable = is_finite_vector,
   };
+}
+
+Distribution multivariate_student() {
+  Distribution record = multivariate_normal(
+      "MvStudentT", {"scale", positive_definite},
+      "The law of `mean + y sqrt(df / c)`, where `y ~ MvNormal(0, scale)` and `c ~ ChiSquared(df)`.");
+  record.parameters.emplace_back("df", positive);
+  record.log_density = [](Vector x, Args a) {
+    return elliptical_log_density(x, a, [df = a.wide(2), half = half_dimension(a)](Real squares) {
+      return lgamma(half) - log_beta(df * 0.5, half) - half * log(df * pi) - (df * 0.5 + half) * log1p(squares / df);
+    });
+  };
+  record.draw = [](Random& random, Args a) {
+    const Real stretch = sqrt(a[2] * 0.5) / sqrt(keep_positive(draw_gamma(random, a[2] * 0.5).value()));
+    return draw_elliptical(random, a, [&](Real y) { return y * stretch; });
+  };
+  return record;
 }
 
 Bool on_simplex(Vector x, Args /*a*/) {
@@ -215,7 +240,7 @@ std::vector<Distribution> vector_distributions() {
       multivariate_normal("MvNormal", {"covariance", positive_definite}, "The multivariate normal distribution."),
       multivariate_normal("MvNormalCholesky", {"factor", lower_factor},
                           "The same as `MvNormal(mean, factor @ transpose(factor))`, for a lower triangular `factor`."),
-      dirichlet(), multinomial()};
+      multivariate_student(), dirichlet(), multinomial()};
 }
 
 }  // namespace mote::ir

@@ -72,6 +72,19 @@ std::optional<Value> constant_table(Context& context, const Terms& items) {
   return context.literal_table(std::move(values));
 }
 
+// A computed size mostly counts some of the data, or runs up to a limit that the data gives.
+std::int64_t usual_room(const Dataset& dataset) {
+  constexpr std::int64_t least_room = 100;
+  constexpr std::int64_t largest_limit = 10'000;
+  std::int64_t room = least_room;
+  for (const DataArray& array : dataset.arrays) {
+    for (const std::int64_t length : array.shape) room = std::max(room, length + 1);
+    if (array.shape.empty() && !array.integers.empty() && array.integers[0] <= largest_limit)
+      room = std::max(room, array.integers[0] + 1);
+  }
+  return room;
+}
+
 }  // namespace
 
 Extent fixed_extent(Int size, std::string labels) { return {size, size, std::move(labels)}; }
@@ -83,7 +96,16 @@ Extent sized_extent(Context& context, Int size, const Span& span) {
   }
   if (value.constant() || !context.program.dataset) return fixed_extent(value);
   context.constants.bound_element(value);
-  const auto range = context.constants.range_of(value);
+  auto range = context.constants.range_of(value);
+  if (!range && context.is_stan()) {
+    const std::int64_t room = usual_room(*context.program.dataset);
+    context.check(value <= room, Hazard::missing_data, span,
+                  fmt::format("with no bound on this size in sight, mote has room for {}, but it is {{}}; compute "
+                              "it in transformed data",
+                              room),
+                  {value});
+    range = {0, room + 1};
+  }
   if (!range) {
     throw Error(span, "a size must follow from the data alone: from sizes, constants, and sums or extremes of data");
   }

@@ -58,6 +58,8 @@ void Context::check(Bool holds, Hazard hazard, const Span& span, std::string mes
                     const Name* name) {
   if (constants.fold(holds).constant() == true) return;
   if (rejects && hazard == Hazard::invalid_parameter) return condition(holds, span);
+  if (intact && hazard == Hazard::invalid_parameter) return intact->store(Bool(intact->load()) && holds);
+  if (intact && hazard != Hazard::iteration_limit) holds = holds || !Bool(intact->load());
   Site site{.operation = Operation::check, .hazard = hazard, .message = std::move(message)};
   SiteCall call{.value = builder.boolean(holds), .details = std::move(details)};
   if (name != nullptr) {

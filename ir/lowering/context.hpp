@@ -29,8 +29,10 @@ class Context {
   Span statement;
   // The given addresses that some site can have.
   std::set<std::string> given_used;
-  // Whether LowerOptions::rejects holds here.
+  // Whether an invalid argument gives weight zero here.
   bool rejects;
+  // Where it voids the generated quantities instead: whether none has yet.
+  std::optional<Cell> intact;
 
   [[nodiscard]] bool is_stan() const { return program.language == ast::Language::stan; }
   // The index by which the source names an array's first element.

@@ -159,6 +159,8 @@ class MeasureBuilder {
       throw refusal(i, argument, is_matrix_kind(kind) ? "a matrix" : "an array");
     }
     same_length(argument.shape().back(), span);
+    if (context_.program.dataset && !length_[0].size.constant() && form_.family->domain >= Domain::real_vector)
+      throw refusal(i, argument, "of one length that the data fixes");
     if (kind == Kind::covariance) return cholesky(context_, argument, span);
     if (kind == Kind::factor) {
       same_length(argument.shape()[0], span);

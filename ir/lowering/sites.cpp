@@ -163,8 +163,8 @@ class RequestEmitter {
     }
     if (request_.source != Source::data) return given_or_drawn(laws, indices, name);
 
-    const auto& parameters = laws.law.family->parameters;
-    if (parameters.back().is_matrix() && !laws.proposal && reads_missing_data(context_, request_.whole)) {
+    if (laws.law.family->name.starts_with("MvNormal") && !laws.proposal &&
+        reads_missing_data(context_, request_.whole)) {
       emit_conditionals(laws.law, indices);
     } else {
       emit_datum(laws, indices, name);
@@ -306,6 +306,16 @@ class RequestEmitter {
   }
 
   Term draw(const Laws& laws, const Name& name) {
+    if (!context_.intact) return draw_valid(laws, name);
+    draw_limits(laws.law,
+                [&](const Requirement& limit) { context_.check(limit.holds, Hazard::invalid_parameter, span_, {}); });
+    const auto none = [&] {
+      return extent_ ? zeros(context_, type_, {shape_.back()}) : builder_.zero(machine_of(type_, builder_));
+    };
+    return choose(context_, Bool(context_.intact->load()), [&] { return draw_valid(laws, name); }, none, span_);
+  }
+
+  Term draw_valid(const Laws& laws, const Name& name) {
     const int id = add_site(Operation::draw, laws, name);
     const Value drawn = emit_site(
         builder_, Operation::draw,
@@ -422,10 +432,12 @@ void emit_report(Context& context, const Name& name, const Term& value, bool res
   if (!value.is_numeric())
     throw Error(span, "only numbers, arrays and pairs can be reported, but this is " + describe(value));
   require_numeric(value, span);
-  for_each_element(context, value.shape(), [&](const Indices& at) {
-    const Name full = with_indices(context, name, at, value.shape());
-    emit_scalar_site(context, {.operation = Operation::record, .address = full.address, .result = result}, full.values,
-                     element(context, value, at, span), span);
+  context.builder.branch(context.intact ? Bool(context.intact->load()) : true, [&] {
+    for_each_element(context, value.shape(), [&](const Indices& at) {
+      const Name full = with_indices(context, name, at, value.shape());
+      emit_scalar_site(context, {.operation = Operation::record, .address = full.address, .result = result},
+                       full.values, element(context, value, at, span), span);
+    });
   });
 }
 

@@ -41,13 +41,16 @@ Term probit(Context& context, const Terms& x, const Span& span) {
 
 Term fatal(Context& context, const Terms& x, const Span& span) {
   const bool rejects = std::exchange(context.rejects, false);
+  const std::optional<Cell> intact = std::exchange(context.intact, std::nullopt);
   require(context, x, span);
   context.rejects = rejects;
+  context.intact = intact;
   return {};
 }
 
 Term start_generating(Context& context, const Terms& /*x*/, const Span& /*span*/) {
-  context.rejects = false;
+  if (std::exchange(context.rejects, false))
+    context.intact.emplace(context.builder, Machine::i1).store(context.builder.boolean(true));
   return {};
 }
 

@@ -181,7 +181,8 @@ void Forward::record(const ir::SiteCall& call) {
   Real value(call.value);
   if (call.value.type() == Machine::i1 || call.value.type() == Machine::i64) {
     value = to_real(call.value.type() == Machine::i1 ? to_int(Bool(call.value)) : Int(call.value), Machine::f64);
-  } else if (plan.intervals().visits(*plan.event_of(call.id)).value.maybe_nan) {
+  } else if (plan.program().language != ast::Language::stan &&
+             plan.intervals().visits(*plan.event_of(call.id)).value.maybe_nan) {
     particle.require(!is_nan(value), place, "the reported value `{address}` is nan");
   }
   keep(place, value);

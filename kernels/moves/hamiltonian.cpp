@@ -44,6 +44,7 @@ class Target : public Expander {
     if (!Expander::is_root(instruction)) return false;
     const analysis::Event& event = *plan.event_of(ir::id_of(&instruction));
     if (event.draws()) return latents_.of(event.id).coding != Coding::forecast;
+    if (latents_.is_generated(event.node)) return false;
     return !latents_.follows_forecast(event.predicate) && !latents_.follows_forecast(event.value);
   }
 

@@ -22,7 +22,7 @@ Coding coding_of(const ir::Law& law) {
   if (is_deterministic(law)) return Coding::computed;
   if (domain_of(law) == ir::Domain::integer) return Coding::whole;
   if (has_atoms(law)) return Coding::seed;
-  if (domain_of(law) == ir::Domain::real || built_only_from(law, "MvNormal")) return Coding::bounded;
+  if (domain_of(law) == ir::Domain::real || built_only_from(law, "Mv")) return Coding::bounded;
   return built_only_from(law, "Dirichlet") ? Coding::simplex : Coding::seed;
 }
 
@@ -114,6 +114,8 @@ Latents::Latents(const Plan& plan) : sites_(plan.program().sites.size()) {
   const std::vector<bool> weighs = behind_weights(flow);
   std::vector<int> forecasts;
   for (const Event& event : flow.events) {
+    if (plan.program().language == ast::Language::stan && event.is(Operation::record) && event.site->result)
+      first_report_ = std::min(first_report_, event.node);
     if (!event.draws() || !flow.model.contains(event.node)) continue;
     if (!weighs[event.node]) {
       forecasts.push_back(event.node);

@@ -43,6 +43,8 @@ class Latents {
   [[nodiscard]] const Latent& of(int site) const { return sites_[site]; }
   // Whether the value is computed from a forecast.
   [[nodiscard]] bool follows_forecast(int node) const { return node != analysis::none && after_forecast_[node]; }
+  // Whether the node is among a Stan program's generated quantities, where a fault must not reject a move.
+  [[nodiscard]] bool is_generated(int node) const { return node > first_report_; }
 
   // The segments lie in this order. The first holds the continuous draws that every particle makes.
   std::int64_t smooth = 0;
@@ -58,6 +60,7 @@ class Latents {
 
   std::vector<Latent> sites_;
   std::vector<bool> after_forecast_;
+  int first_report_ = INT32_MAX;
 };
 
 }  // namespace mote::kernels

@@ -237,6 +237,8 @@ TEST(Table, DrawsDoNotDependOnTheWidth) {
 TEST(Table, VectorDrawsHaveTheirMarginals) {
   const std::vector<std::vector<std::string>> marginals{
       {"MvNormal([1, 0], [3, 0, 1, 3])", "Normal(1, 3)", "Normal(0, 3.16227766)", "Normal(1, 5)"},
+      {"MvStudentT([1, 0], [3, 0, 1, 3], 2.5)", "StudentT(2.5, 1, 3)", "StudentT(2.5, 0, 3.16227766)",
+       "StudentT(2.5, 1, 5)"},
       {"Dirichlet([0.5, 3, 4])", "Beta(0.5, 7)", "Beta(3, 4.5)", "Beta(3.5, 4)"},
       {"Multinomial(400, [0.125, 0.25, 0.625])", "Binomial(400, 0.125)", "Binomial(400, 0.25)", "Binomial(400, 0.375)"},
       {"Mixture([0.25, 0.75], [MvNormal([0, 0], [3, 0, 0, 4]), MvNormal([9, 1], [3, 0, 0, 4])])",

@@ -160,6 +160,24 @@ def skew_normal(loc, scale, shape):
     return Law(lambda x: exp(log_density((x - loc) / scale)) / scale, tails)
 
 
+def ex_gaussian(mean, sd, rate):
+    def delayed(x):
+        return exp(rate * (mean - x) + (rate * sd) ** 2 / 2) * mp.ncdf((x - mean) / sd - rate * sd)
+
+    return Law(
+        lambda x: rate * delayed(x), lambda x: (mp.ncdf(x, mean, sd) - delayed(x), mp.ncdf(-x, -mean, sd) + delayed(x))
+    )
+
+
+def multivariate_student(mean, factor, df):
+    def density(x):
+        size, z = len(x), mp.lu_solve(square(factor), mp.matrix(x) - mp.matrix(mean))
+        norm = mp.gamma(df / 2) * (df * pi) ** (size / 2) * mp.det(square(factor)) / mp.gamma((df + size) / 2)
+        return (1 + mp.norm(z) ** 2 / df) ** (-(df + size) / 2) / norm
+
+    return Law(density)
+
+
 def ordered(cdf):
     def make(loc, cuts):
         with mp.workdps(1000):
@@ -285,6 +303,9 @@ SCALAR = {
     "Cauchy": lambda loc, scale: student(mpf(1), loc, scale),
     "StudentT": student,
     "SkewNormal": skew_normal,
+    "ExGaussian": ex_gaussian,
+    "Frechet": lambda k, s: transformed(SCALAR["Gumbel"](log(s), 1 / k), log, lambda x: 1 / x),
+    "LogLogistic": lambda k, s: transformed(SCALAR["Logistic"](log(s), 1 / k), log, lambda x: 1 / x),
     "Affine": lambda law, shift, scale: Law(
         lambda x: law.density((x - shift) / scale) / scale, lambda x: law.tails((x - shift) / scale)
     ),
@@ -336,6 +357,7 @@ FAMILIES = {name: by_element(family) for name, family in SCALAR.items()} | {
     "CategoricalLogit": lambda logits: categorical([exp(v) for v in logits]),
     "MvNormal": lambda mean, factor: multivariate_normal(reals(mean), reals(factor)),
     "MvNormalCholesky": lambda mean, factor: multivariate_normal(reals(mean), reals(factor)),
+    "MvStudentT": lambda mean, factor, df: multivariate_student(reals(mean), reals(factor), mpf(df)),
     "OrderedLogistic": ordered(mp.sigmoid),
     "OrderedProbit": ordered(mp.ncdf),
     "LKJ": lambda size, shape: lkj(size, mpf(shape)),
@@ -363,6 +385,11 @@ CASES = [
     ("SkewNormal(1, 2, 3)", BOTH, [0.75, 1.25, 4, -9, 40]),
     ("SkewNormal(0, 1, 0)", BOTH, [-0.5, 6]),
     ("SkewNormal(0, 1, -40)", BOTH, [-3, -0.0078125, 0.0078125, 0.5]),
+    ("ExGaussian(1, 2, 0.25)", BOTH, [0.75, 9, -30, 900]),
+    ("ExGaussian(0, 1, 4096)", BOTH, [-3, 0.5, 20]),
+    ("Frechet(3, 2)", BOTH, [0, 0.5, 2.5, 1e20]),
+    ("LogLogistic(3, 2)", BOTH, [-1, 1e-20, 2.5, 1e20]),
+    (f"MvStudentT([1, 0, -1], {FACTOR}, 3.5)", BOTH, [[1, 0, 2], [40, -3, 0.5]]),
     ("Affine(Beta(3, 2), -1, 4)", BOTH, [-2, -0.5, 2, 3, 4]),
     ("Affine(Gamma(3, 2), 5, 0.25)", BOTH, [4, 5.25, 90]),
     ("Laplace(1, 2)", BOTH, [0.75, 1, 5, -3000]),

@@ -99,7 +99,7 @@ TEST(Requirements, WildArgumentsAreRefusedOrGiveSoundResults) {
     const Text& text = group.cases[0].text;
     // No covariance has a Cholesky factor that is wild off its diagonal alone.
     const auto has = [&](const char* name) { return text.shape.find(name) != std::string::npos; };
-    if (group.precision == Precision::f32 || has("MvNormal") || has("Wishart")) continue;
+    if (group.precision == Precision::f32 || has("Mv") || has("Wishart")) continue;
     const auto recipe = [&](Builder& builder, const Reader& read) {
       const Law law = emit_law(builder, text, read);
       const Cell live(builder, Machine::i1);

@@ -22,6 +22,8 @@ TEST(Errors, NameWhatIsNotCovered) {
       {generated("real x = bessel_first_kind(1, 2);"), "2:10: error: `bessel_first_kind` is not defined"},
       {generated("complex z;"), "2:1: error: mote does not cover the type `complex`"},
       {generated("real x = (1, 2);"), "does not cover tuples"},
+      {generated("real x = f(1).2;"), "does not cover tuples"},
+      {"model { real x; x <- 1; }", "no longer assigns with `<-`"},
       {"#include other.stan", "does not cover `#include`"},
       {"model { target += target(); }", "does not cover reading `target`"},
       {"functions { real f(real x); } model { ; target += 1; }", "`f` has no body"},
@@ -76,6 +78,7 @@ TEST(Errors, OfARunUseStansIndices) {
       {R"(transformed data { if (1) reject("only ", 3, " rows"); } model { target += 1; })", "only 3 rows"},
   });
   EXPECT_THAT(error_of("data { vector<lower=0>[2] v; }", {{"v", {1.0, -1.0}}}), HasSubstr("v[2]"));
+  EXPECT_THAT(error_of("data { vector[2] v; }", Data().add_text("v\n1\nx\n", "data.csv")), HasSubstr("v[2]"));
   EXPECT_THAT(error_of("data { simplex[2] p; }", {{"p", {0.5, 0.25}}}),
               HasSubstr("must be a simplex, but sums to 0.75"));
 }

@@ -65,6 +65,27 @@ TEST(Library, Operators) {
                  {"m'[3, 1]", 3}});
 }
 
+TEST(Library, OrdersAndFactors) {
+  expect_values({{"sort_indices_asc(k)[1]", 2},
+                 {"sort_indices_desc(v)[1]", 3},
+                 {"rank(v, 3)", 2},
+                 {"quantile(v, 0.75)", 3},
+                 {"linspaced_int_array(3, 1, 5)[2]", 3},
+                 {"one_hot_vector(3, 2)' * v", 2},
+                 {"fmin(not_a_number(), 2)", 2},
+                 {"inv_Phi(Phi(-1.5))", -1.5},
+                 {"asinh(sinh(-2)) + acosh(cosh(3))", 1},
+                 {"qr_thin_R(m')[1, 2]", 32 / std::sqrt(14)},
+                 {"(qr_thin_Q(m') * qr_thin_R(m'))[3, 2]", 6},
+                 {"eigenvalues_sym(s)[1]", (9 - std::sqrt(17)) / 2},
+                 {"quad_form(g + g', eigenvectors_sym(g + g'))[1, 3]", 0},
+                 {"matrix_power(s, 2)[1, 2]", 18},
+                 {"csr_matrix_times_vector(2, 3, v, k, {1, 3, 4}, v)[1]", 6},
+                 {"gp_matern32_cov({0.0, 2}, 3, 2)[1, 2]", 9 * (1 + std::sqrt(3)) * std::exp(-std::sqrt(3))},
+                 {"gp_periodic_cov({0.0, 1}, 1, 2, 2)[1, 2]", std::exp(-0.5)},
+                 {"hmm_marginal(log(s), [[0.5, 0.5], [0, 1]], [0.25, 0.75]')", log(11)}});
+}
+
 TEST(Library, Indexing) {
   expect_values({{"v[k][1]", 4},
                  {"v[k[2]]", 1},

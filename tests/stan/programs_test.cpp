@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <mote/check.hpp>
+#include <mote/query.hpp>
 #include <numbers>
 
 #include "programs.hpp"
@@ -12,10 +13,6 @@ namespace {
 
 using std::log;
 using ::testing::HasSubstr;
-
-void expect_mean(const Result& result, const std::string& name, double exact) {
-  EXPECT_NEAR(result.summary(name).mean, exact, 4 * result.summary(name).mcse + 1e-12) << name;
-}
 
 TEST(Statements, LoopsJumpsAndFunctions) {
   const Result result = run_stan(R"(
@@ -175,6 +172,57 @@ TEST(Tempering, SamplesParametersWithoutAPrior) {
                                          {"side", 2.5}}) {
     expect_mean(result, name, exact);
   }
+}
+
+TEST(Evidence, CountsPriorsOfVectorsAndMatrices) {
+  const Result result = run_stan(R"(
+    data { int k; vector[2] y; }
+    parameters { simplex[3] p; cov_matrix[2] S; corr_matrix[2] R; }
+    model {
+      p ~ dirichlet([1, 2, 5]); k ~ categorical(p);
+      S ~ inv_wishart(4, identity_matrix(2)); y ~ multi_normal([0, 0], S);
+      R ~ lkj_corr(3);
+    })",
+                                 {{"k", 2}, {"y", {1.0, 0.0}}});
+  // y has a t law with 3 degrees of freedom and scale 1 / 3.
+  EXPECT_NEAR(result.log_evidence, log(0.25 * 1.5 / std::numbers::pi) - 2.5 * log(2), 4 * result.log_evidence_se);
+  expect_mean(result, "p[2]", 1. / 3);
+}
+
+TEST(Parameters, AreDrawnBeforeTheirOffsetAndMultiplier) {
+  const Model model = stan(R"(
+    parameters { real<lower=0> tau; vector<offset=1, multiplier=tau>[2] a; real<multiplier=tau> b; }
+    model { tau ~ lognormal(0, 1.5); a ~ normal(1, tau); target += -square(b / tau) / 2 - log(tau); }
+    generated quantities { real t = log(tau); real z = square((a[2] - 1) / tau) + square(b / tau); })");
+  const Result result = run(model, {}, {.seed = 1});
+  EXPECT_TRUE(result.reliable);
+  expect_mean(result, "t", 0);
+  expect_mean(result, "z", 2);
+}
+
+TEST(Model, SumsTheSlicesOfReduceSum) {
+  const Model model = stan(R"(
+    functions {
+      real part_lpmf(array[] int k, int from, int to, vector x, real b) { return poisson_log_lupmf(k | b * x[from:to]); }
+    }
+    data { array[2] int k; }
+    parameters { real b; }
+    model { target += reduce_sum(part_lupmf, k, 1, [1, 2]', b); })");
+  EXPECT_NEAR(density(model, json(R"({"k": [1, 2]})"), {{"b", log(2)}}).log_density, 4 * log(2) - 6, 1e-12);
+}
+
+TEST(Query, SeesTransformedData) {
+  const Model model = stan(R"(data { vector[3] y; }
+    transformed data { int n = 0; for (one in y) n += one > 0;
+      real top = 2 * max(y); }
+    parameters { vector<lower=0, upper=top>[n] x; }
+    model { target += sum(x); })");
+  const auto range_of = [&](const std::string& line, const std::string& expression) {
+    return std::get<ValueRange>(query(model, json(R"({"y": [1, -2, 3]})"),
+                                      {.endpoint = Endpoint::value_range, .at = line, .expression = expression}));
+  };
+  EXPECT_EQ(range_of("5", "sum(x)").high, 12);
+  EXPECT_EQ(range_of("3", "n").high, 2);
 }
 
 TEST(Check, NamesStansLinesAndIndices) {
