@@ -36,13 +36,13 @@ Filled take_columns(const std::vector<DataDeclaration>& declarations, Sources& s
   for (std::size_t i = 0; i < declarations.size(); ++i) {
     const DataDeclaration& declaration = declarations[i];
     if (std::optional<Column>& column = sources.columns[i]) {
-      column->array.first_index = declaration.first_index;
       settle_shape(declaration, *column);
       if (declaration.kind == Kind::date) resolve_dates(*column);
       filled.columns.push_back(std::move(*column));
     } else if (is_declared_size(declaration, declarations)) {
-      filled.columns.emplace_back(Request{declaration.name, declaration.kind}, Origin::defaulted).span =
-          declaration.span;
+      filled.columns
+          .emplace_back(Request{declaration.name, declaration.kind, declaration.first_index}, Origin::defaulted)
+          .span = declaration.span;
     } else if (declaration.implicit) {
       continue;
     } else {

@@ -35,7 +35,9 @@ void gather_items(std::vector<Item>& items, const std::vector<std::int64_t>& ind
 }  // namespace
 
 Column::Column(const Request& request, Origin origin)
-    : kind(request.kind), origin(origin), array{.name = request.name, .type = DataDeclaration{.kind = kind}.type()} {}
+    : kind(request.kind), origin(origin), array{.name = request.name, .type = DataDeclaration{.kind = kind}.type()} {
+  array.first_index = request.first_index;
+}
 
 bool Column::add(std::string_view cell, Notation notation) {
   bool added = false;

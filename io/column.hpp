@@ -25,6 +25,8 @@ enum class Origin : std::uint8_t { csv, json, overridden, defaulted };
 struct Request {
   std::string name;
   Kind kind = Kind::real;
+  // How messages count its elements. It is the same for all the requests of one model.
+  std::int64_t first_index = 0;
 
   auto operator<=>(const Request&) const = default;
 };
@@ -122,7 +124,7 @@ struct FileContents {
 };
 
 // `m[1,2]`, or `m` without indices.
-std::string address(std::string_view name, std::vector<std::int64_t> position, std::int64_t first_index = 0);
+std::string address(std::string_view name, std::vector<std::int64_t> position, std::int64_t first_index);
 
 // A message that starts FILE:LINE.
 Diagnostic in_file(std::string_view file, std::uint32_t line, std::string message);

@@ -158,7 +158,8 @@ class MemberReader final : public nlohmann::json_sax<nlohmann::json> {
     if (!columns_.empty() && !nesting_.value()) throw fault(fmt::format("`{}` {}", name(), Nesting::refusal));
     for (Column* column : columns_) {
       if (!column->add(text, notation)) {
-        throw fault(fmt::format("{} {}", address(name(), nesting_.position()), column->refusal(text, notation)));
+        throw fault(fmt::format("{} {}", address(name(), nesting_.position(), column->array.first_index),
+                                column->refusal(text, notation)));
       }
       column->value_lines.push_back(input_.line());
     }

@@ -13,7 +13,7 @@ namespace mote::io {
 namespace {
 
 Column empty_column(const DataDeclaration& declaration, Origin origin) {
-  Column column({declaration.name, declaration.kind}, origin);
+  Column column({declaration.name, declaration.kind, declaration.first_index}, origin);
   column.span = declaration.span;
   return column;
 }
@@ -37,7 +37,8 @@ void add_literal(Column& column, Nesting& nesting, const DataLiteral& literal) {
         literal.kind == DataLiteral::Kind::real ? cell_text(literal.real) : cell_text(literal.integer);
     if (!column.add(cell)) {
       throw Error(literal.span,
-                  fmt::format("{} {}", address(column.array.name, nesting.position()), column.refusal(cell)));
+                  fmt::format("{} {}", address(column.array.name, nesting.position(), column.array.first_index),
+                              column.refusal(cell)));
     }
   }
 }
@@ -63,7 +64,8 @@ void add_items(Column& column, const std::vector<Item>& items) {
       }
     }
     if (column.add(cell_text(item))) continue;
-    const std::string element = address(column.array.name, position_in(column.lengths, &item - items.data()));
+    const std::string element =
+        address(column.array.name, position_in(column.lengths, &item - items.data()), column.array.first_index);
     throw Error(column.at_line(0, fmt::format("{} {}", element, column.refusal(cell_text(item)))));
   }
 }
@@ -87,7 +89,7 @@ Column read_override(const DataDeclaration& declaration, const std::string& text
   if (!value.starts_with('[') && !value.starts_with('"'))
     return read_override(declaration, Values(std::vector{text}, {}));
 
-  const Request request{declaration.name, declaration.kind};
+  const Request request{declaration.name, declaration.kind, declaration.first_index};
   try {
     Column read =
         std::move(read_json("", fmt::format("{{\"{}\": {}}}", request.name, value), {request}).columns.at(request));

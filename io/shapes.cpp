@@ -87,7 +87,7 @@ void interleave(std::vector<double>& matrix, const std::vector<const Column*>& p
 Column join_columns(const DataDeclaration& declaration, const std::vector<const Column*>& parts) {
   const Column& first = *parts[0];
   const std::size_t rows = first.array.size();
-  Column column({declaration.name, declaration.kind}, first.origin);
+  Column column({declaration.name, declaration.kind, declaration.first_index}, first.origin);
   column.array.file = first.array.file;
   column.array.lines = first.array.lines;
   column.table_lines = first.table_lines;

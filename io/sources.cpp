@@ -40,8 +40,9 @@ FileContents read_contents(const Data::File& file, const std::vector<DataDeclara
   const bool json = is_json(file.name, trimmed(text));
   std::set<Request> requests;
   for (const DataDeclaration& declaration : declarations) {
-    if (json) requests.insert({declaration.name, declaration.kind});
-    for (const std::string& name : column_names(declaration)) requests.insert({name, declaration.kind});
+    if (json) requests.insert({declaration.name, declaration.kind, declaration.first_index});
+    for (const std::string& name : column_names(declaration))
+      requests.insert({name, declaration.kind, declaration.first_index});
   }
   FileContents contents = json ? read_json(file.name, text, requests) : read_csv(file.name, text, requests);
   if (contents.columns.empty() && !contents.unused.empty()) {
@@ -90,14 +91,15 @@ std::optional<Column> from_columns(const DataDeclaration& declaration, std::vect
   std::vector<const Column*> parts;
   std::vector<std::string> absent;
   for (const std::string& name : declaration.columns) {
-    if (const Column* part = find_column(files, {name, declaration.kind})) {
+    if (const Column* part = find_column(files, {name, declaration.kind, declaration.first_index})) {
       parts.push_back(part);
     } else {
       absent.push_back(name);
     }
   }
   const bool is_own_part = std::ranges::find(declaration.columns, declaration.name) != declaration.columns.end();
-  const Column* whole = is_own_part ? nullptr : find_column(files, {declaration.name, declaration.kind});
+  const Column* whole =
+      is_own_part ? nullptr : find_column(files, {declaration.name, declaration.kind, declaration.first_index});
   if (whole != nullptr && absent.empty()) throw given_twice(declaration.name, *whole, *parts[0]);
   if (whole != nullptr) return *whole;
   if (absent.empty()) return join_columns(declaration, parts);
@@ -120,7 +122,8 @@ Sources read_sources(const std::vector<DataDeclaration>& declarations, const Dat
     const DataDeclaration& declaration = declarations[i];
     std::optional<Column>& column = sources.columns[i];
     if (declaration.columns.empty()) {
-      if (Column* found = find_column(sources.files, {declaration.name, declaration.kind})) column = std::move(*found);
+      if (Column* found = find_column(sources.files, {declaration.name, declaration.kind, declaration.first_index}))
+        column = std::move(*found);
     }
     if (const auto entry = data.overrides().find(declaration.name); entry != data.overrides().end()) {
       column = std::visit([&](const auto& value) { return read_override(declaration, value); }, entry->second);

@@ -10,12 +10,11 @@ Trace read_trace(const std::filesystem::path& path, std::int64_t first_index) {
   const std::string text = io::read_file(path);
   std::set<io::Request> requests;
   const io::FileContents members = io::read_json(path.string(), text, {});
-  for (const auto& member : members.unused) requests.insert({member.name});
+  for (const auto& member : members.unused) requests.insert({.name = member.name, .first_index = first_index});
 
   Trace trace;
   io::FileContents contents = io::read_json(path.string(), text, requests);
   for (auto& [request, column] : contents.columns) {
-    column.array.first_index = first_index;
     io::settle_shape(column);
     for (std::size_t i = 0; i < column.array.size(); ++i) {
       if (column.is_missing(i)) continue;

@@ -79,6 +79,8 @@ TEST(Errors, OfARunUseStansIndices) {
   });
   EXPECT_THAT(error_of("data { vector<lower=0>[2] v; }", {{"v", {1.0, -1.0}}}), HasSubstr("v[2]"));
   EXPECT_THAT(error_of("data { vector[2] v; }", Data().add_text("v\n1\nx\n", "data.csv")), HasSubstr("v[2]"));
+  EXPECT_THAT(error_of("data { array[2] int k; }", json(R"({"k": [1, 2.5]})")), HasSubstr("k[2]"));
+  EXPECT_THAT(error_of("data { array[2] int k; }", {{"k", {1.0, 2.5}}}), HasSubstr("k[2]"));
   EXPECT_THAT(error_of("data { simplex[2] p; }", {{"p", {0.5, 0.25}}}),
               HasSubstr("must be a simplex, but sums to 0.75"));
 }

@@ -74,8 +74,8 @@ TEST(Sizes, MayBeCountedByTheProgram) {
     }
     data { array[3] int g; vector[3] y; }
     parameters { real mu; simplex[count(g)] p; }
-    model { mu ~ std_normal(); p ~ dirichlet(ones_vector(count(g))); y[which(g)] ~ normal(mu, 1); })";
-  const Result result = run_stan(text, json(R"({"g": [1, 0, 1], "y": [1, 50, 2]})"));
+    model { mu ~ std_normal(); p ~ dirichlet(ones_vector(rows(p))); y[which(g)] ~ normal(mu, 1); })";
+  const Result result = run(stan(text), json(R"({"g": [1, 0, 1], "y": [1, 50, 2]})"), {.seed = 1});
   expect_mean(result, "mu", 1);
   expect_mean(result, "p[2]", 0.5);
 }
