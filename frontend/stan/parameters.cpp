@@ -149,8 +149,17 @@ void Translator::append_draw(std::vector<Parameter>& all, Parameter& parameter, 
   const Declaration& declared = parameter.statement->declaration;
   if (parameter.scaled) return append_scaled_draw(parameter, into);
   if (declared.word->structured && !parameter.distribution) {
+    // Where the draws are elements of the Cholesky factor, their addresses say so.
+    const bool factored = declared.word->name.ends_with("_matrix");
+    Declaration drawn = declared;
+    if (factored) drawn.name.text += "@cholesky";
+    into.push_back(make_statement(parameter.span, declare(drawn)));
+    std::ranges::move(for_each_structure(drawn, "draw", {}), std::back_inserter(into));
+    if (!factored) return;
+    const auto& [name, span] = declared.name;
     into.push_back(make_statement(parameter.span, parameter.declare));
-    std::ranges::move(for_each_structure(declared, "draw", {}), std::back_inserter(into));
+    into.push_back(
+        make_statement(parameter.span, ast::Assign{make_name(span, name), make_name(span, drawn.name.text)}));
     return;
   }
   if (!parameter.distribution) {

@@ -134,8 +134,8 @@ TEST(Density, OfStructuredTypesIsOverTheirFreeElements) {
   const Model model = stan(R"(
     parameters { array[2] simplex[3] p; positive_ordered[2] c; cholesky_factor_corr[2] L; cov_matrix[2] S; }
     model { p[2] ~ dirichlet([1, 1, 2]); c ~ exponential(1); target += L[2, 2] + S[2, 2]; })");
-  Trace trace{{"p[1,1]", 0.1}, {"p[1,2]", 0.1}, {"p[2,1]", 0.2}, {"p[2,2]", 0.3}, {"c[1]", 1},
-              {"c[2]", 2},     {"L[2,1]", 0.6}, {"S[1,1]", 2},   {"S[2,1]", 1},   {"S[2,2]", 3}};
+  Trace trace{{"p[1,1]", 0.1}, {"p[1,2]", 0.1}, {"p[2,1]", 0.2},        {"p[2,2]", 0.3},        {"c[1]", 1},
+              {"c[2]", 2},     {"L[2,1]", 0.6}, {"S@cholesky[1,1]", 2}, {"S@cholesky[2,1]", 1}, {"S@cholesky[2,2]", 3}};
   // S is given by its Cholesky factor, whose Jacobian is 4 a^2 b for the diagonal a, b.
   EXPECT_NEAR(density(model, {}, trace).log_density, log(3) - 3 + 0.8 + 10 + log(48), 1e-12);
   trace["c[2]"] = 0.5;
