@@ -20,10 +20,13 @@ class Inspection {
   explicit Inspection(const Intervals& intervals) : intervals_(intervals), flow_(intervals.flow()), names_(flow_) {
     std::vector<int> latents;
     for (const Event& event : flow_.events) {
+      // What follows Stan's first result is generated, and no part of the density.
+      if (flow_.program.language == ast::Language::stan && event.site->result) break;
       if (!flow_.model.contains(event.node) || !intervals.visits(event).reached) continue;
       if (event.draws() && event.density) latents.push_back(event.node);
-      if (event.has_law() || event.is(Operation::factor) || event.is(Operation::condition))
-        densities_.push_back(&event);
+      // A condition that names a variable tests its declared form, such as a simplex's, which holds by construction.
+      const bool walls = event.is(Operation::condition) && event.site->variable.empty();
+      if (event.has_law() || event.is(Operation::factor) || walls) densities_.push_back(&event);
     }
     swayed_ = spread(flow_, latents, [&](int node) { return inputs(node); });
     moving_ = spread(flow_, latents, [&](int node) { return smooth_inputs(node); });

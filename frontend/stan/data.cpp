@@ -110,7 +110,9 @@ void Translator::append_checks(const Declaration& declaration, Enforcement enfor
     into.push_back(make_statement(span, ast::Evaluate{templates_.expression(code, bindings, span)}));
   }
   if (declaration.word->structured) {
-    const std::vector more{make_name(span, enforcement), make_string(span, fmt::format("`{}`", name))};
+    const bool of_form = enforcement == assume && !declaration.word->name.ends_with("ordered");
+    const std::vector more{make_name(span, of_form ? "assume_form__" : enforcement),
+                           make_string(span, fmt::format("`{}`", name))};
     std::ranges::move(for_each_structure(declaration, "check", more), std::back_inserter(into));
   }
   // Such a constraint may cut the prior, by an unknown mass.

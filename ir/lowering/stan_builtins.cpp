@@ -59,6 +59,13 @@ Term assume(Context& context, const Terms& x, const Span& span) {
   return {};
 }
 
+Term assume_form(Context& context, const Terms& x, const Span& span) {
+  const std::size_t first = context.program.sites.size();
+  emit_condition(context, x[0], span);
+  for (Site& site : std::span(context.program.sites).subspan(first)) site.variable = span.text();
+  return {};
+}
+
 Term positive_definite(Context& context, const Terms& x, const Span& span) {
   const Term factor = cholesky(context, x[0], span);
   const Int last = factor.shape()[0].size - 1;
@@ -69,10 +76,15 @@ Term positive_definite(Context& context, const Terms& x, const Span& span) {
 
 const Builtin* find_stan_builtin(std::string_view name) {
   static const std::vector<Builtin> table{
-      {"total__", 1, 1, total},          {"require__", 1, SIZE_MAX, require},
-      {"assume__", 1, SIZE_MAX, assume}, {"positive_definite__", 1, 1, positive_definite},
-      {"fatal__", 1, SIZE_MAX, fatal},   {"generate__", 0, 0, start_generating},
-      {"probit__", 1, 1, probit},        {"reals__", 2, SIZE_MAX, {}},
+      {"total__", 1, 1, total},
+      {"require__", 1, SIZE_MAX, require},
+      {"assume__", 1, SIZE_MAX, assume},
+      {"positive_definite__", 1, 1, positive_definite},
+      {"assume_form__", 1, SIZE_MAX, assume_form},
+      {"fatal__", 1, SIZE_MAX, fatal},
+      {"generate__", 0, 0, start_generating},
+      {"probit__", 1, 1, probit},
+      {"reals__", 2, SIZE_MAX, {}},
       {"integers__", 2, SIZE_MAX, {}},
   };
   const auto found = std::ranges::find(table, name, &Builtin::name);

@@ -211,6 +211,15 @@ TEST(Model, SumsTheSlicesOfReduceSum) {
   EXPECT_NEAR(density(model, json(R"({"k": [1, 2]})"), {{"b", log(2)}}).log_density, 4 * log(2) - 6, 1e-12);
 }
 
+TEST(Check, SeesNoJumpInADeclaredFormOrInWhatIsGenerated) {
+  const Model model = stan(R"(
+    parameters { vector[2] x; }
+    transformed parameters { simplex[2] p = softmax(x); cov_matrix[2] S = diag_matrix(p); }
+    model { x ~ std_normal(); }
+    generated quantities { int k = x[1] > 0 ? bernoulli_rng(0.5) : 0; })");
+  EXPECT_THAT(check(model, {}, {.hmc = true}).findings, ::testing::IsEmpty());
+}
+
 TEST(Query, SeesTransformedData) {
   const Model model = stan(R"(data { vector[3] y; }
     transformed data { int n = 0; for (one in y) n += one > 0;
