@@ -19,7 +19,7 @@ using kernels::Label;
 using kernels::Stepper;
 using kernels::Swarm;
 
-constexpr std::int64_t steps_between_waits = 16;
+constexpr std::int64_t steps_between_waits = kernels::noted_steps;
 constexpr std::int64_t first_default_count = 10'000;
 constexpr std::int64_t default_memory = std::int64_t{2} << 30;
 constexpr std::int64_t max_records = 2'000'000;
@@ -119,7 +119,8 @@ class Pass {
     result_.weighings.clear();
     variances_.clear();
     const bool records = stepper_.footprint().records > 0;
-    const std::int64_t period = records || result_.device == DeviceKind::cpu ? 1 : steps_between_waits;
+    const std::int64_t period =
+        records || journal_.saves() || result_.device == DeviceKind::cpu ? 1 : steps_between_waits;
     Horizon horizon(stepper_, journal_, options_);
     const State state = [&](Archive& archive) {
       archive(filtering, horizon, result_.weighings, variances_, unrecorded_);
@@ -128,18 +129,19 @@ class Pass {
       transfer(archive, stepper_, filtered_);
       transfer(archive, stepper_, recorded_);
     };
-    const std::string latest = fmt::format("{} latest, weighed every {}", name, period);
-    const std::string anchor = fmt::format("{} last row, weighed every {}", name, period);
+    const std::string latest = name + " latest";
+    const std::string anchor = name + " last row";
     std::int64_t kept = journal_.recall(latest, state) || journal_.recall(anchor, state) ? filtering.steps() : 0;
     while (!filtering.halted()) {
       if (filtering.steps() > 0) journal_.offer(latest, state, horizon.extent(filtering.steps()));
-      filtering.advance(journal_.saves() ? 1 : period - filtering.steps() % period, options_);
+      std::int64_t step = filtering.steps();
+      filtering.advance(period, options_);
       // What follows the filter needs its last two generations, which a resumed run makes again from the latest kept.
       if (filtering.halted() && filtering.steps() - kept > 2 + filtering.steps() / 8) journal_.keep(latest, state);
       horizon.pass(filtering.current());
-      if (filtering.steps() % period == 0 || filtering.halted()) {
-        result_.weighings.push_back({filtering.steps(), filtering.current().island().ess});
-        variances_.push_back(filtering.current().ancestry().variance);
+      for (const kernels::StepNote& note : filtering.swarm().notes(step, filtering.steps())) {
+        result_.weighings.push_back({++step, note.ess});
+        variances_.push_back(note.variance);
       }
       if (options_.progress)
         options_.progress({Method::filter, fmt::format("{} particles, step {}", result_.particles, filtering.steps())});

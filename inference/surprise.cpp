@@ -8,7 +8,6 @@
 namespace mote::inference {
 namespace {
 
-constexpr std::int64_t stretch_steps = 8;
 // On linear Gaussian series, two errors cover the evidence less often than they should once a stretch adds this much
 // more variance than is usual. Counting that twice mends it, up to the second limit.
 constexpr double most_burst = 0.05;
@@ -21,7 +20,7 @@ constexpr double notable_share = 0.25;
 std::optional<Surprise> find_surprise(std::span<const Weighing> weighings, std::span<const double> variances) {
   if (variances.empty() || variances.back() <= most_burst) return std::nullopt;
   const std::int64_t count = std::ssize(variances);
-  const std::int64_t length = std::max<std::int64_t>(stretch_steps * count / weighings.back().step, 2);
+  constexpr std::int64_t length = 8;
   std::vector<double> gains(count);
   for (std::int64_t i = 0; i < count; ++i) gains[i] = variances[i] - (i >= length ? variances[i - length] : 0);
   std::vector<double> sorted = gains;

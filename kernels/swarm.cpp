@@ -101,6 +101,7 @@ Swarm::Swarm(Stepper& stepper, Shape shape, std::uint64_t seed, double threshold
       stride_(stride_for(shape.particles())),
       crew_(stepper.device()),
       halted_(stepper.device(), 1),
+      notes_(stepper.device(), noted_steps),
       seeds_(stepper.device(), shape.islands),
       results_(stepper.device(), stepper.footprint().results * stride_),
       words_(stepper.forward().words) {
@@ -193,12 +194,20 @@ void Swarm::advance(const Generation& from, Generation& into) {
                      .shared = into.shared.data(),
                      .islands_after = into.islands.data(),
                      .lineage_after = static_cast<Lineage*>(into.lineage.data()),
-                     .ancestors = into.ancestors.data()}};
+                     .ancestors = into.ancestors.data(),
+                     .note = notes_.data() + from.steps % noted_steps}};
   crew_.launch(stepper_->forward().kernel, words_, shape_.particles(), &weigh);
   select(crew_, weigh);
 }
 
 std::int64_t Swarm::halted() const { return halted_.at(0); }
+
+std::vector<StepNote> Swarm::notes(std::int64_t first, std::int64_t end) const {
+  std::vector<StepNote> ring = notes_.read();
+  std::ranges::rotate(ring, ring.begin() + first % noted_steps);
+  ring.resize(end - first);
+  return ring;
+}
 
 void Swarm::resume() { halted_.write(std::array<std::int64_t, 1>{}); }
 

@@ -82,6 +82,8 @@ class Swarm {
   // for a single island at a fault. Waits for the device.
   [[nodiscard]] std::int64_t halted() const;
   void resume();
+  // Those of a single island's steps from `first` to `end`, which are among its latest `noted_steps`.
+  [[nodiscard]] std::vector<StepNote> notes(std::int64_t first, std::int64_t end) const;
 
   // The words of the step between the two, for another kernel.
   void describe_step(std::span<Word> words, const Generation& from, const Generation& into) const;
@@ -113,6 +115,7 @@ class Swarm {
   WeightTree tree_;
   Array<WeightNode> nodes_;
   Array<std::int64_t> halted_;
+  Array<StepNote> notes_;
   Array<std::uint64_t> seeds_;
   Array<double> parameters_;
   Array<std::int64_t> scales_;

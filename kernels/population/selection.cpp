@@ -198,7 +198,6 @@ MOTE_EVERYWHERE void pass_on(const Lineage& __restrict before, Lineage& __restri
 // variance of it with the next one, less that of the next one alone.
 MOTE_EVERYWHERE void refound(const Selection& task) {
   Lineage& lineage = *task.lineage_after;
-  if (!task.islands_after->resampled) return pass_on(*task.lineage_before, lineage);
   const std::int64_t size = task.tree.size;
   const auto variance_of = [&](const Lineage::Clans& bounds) {
     return variance_since(task.clans, size, [&](std::int64_t clan) { return bounds[clan + 1] - bounds[clan]; });
@@ -215,6 +214,11 @@ MOTE_EVERYWHERE void refound(const Selection& task) {
     lineage.older[clan] = lineage.younger[clan];
     lineage.younger[clan] = founding_bound(clan, task.clans, size);
   }
+}
+
+MOTE_EVERYWHERE void complete_lineage(const Selection& task) {
+  task.islands_after->resampled ? refound(task) : pass_on(*task.lineage_before, *task.lineage_after);
+  if (member() == 0 && task.note != nullptr) *task.note = {task.islands_after->ess, task.lineage_after->variance};
 }
 
 // How many of some rising numbers lie below `bound`. Each member probes one point of what is left.
@@ -336,11 +340,11 @@ MOTE_EVERYWHERE void perform(const Resample& task, std::int64_t item) {
   if (gathers) resample(task, item);
   if (team_size == 1 || task.islands > 1) return;
   if (gathers ? arrives_last(task.tree.nodes[task.tree.levels - 1]->arrivals, task.tree.width[0]) : item == 0)
-    refound(task);
+    complete_lineage(task);
 }
 
 MOTE_EVERYWHERE void perform(const Refound& task, std::int64_t /*item*/) {
-  if (!is_over(task)) refound(task);
+  if (!is_over(task)) complete_lineage(task);
 }
 
 MOTE_EVERYWHERE void perform(const Exponentiate& task, std::int64_t item) {

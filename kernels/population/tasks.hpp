@@ -94,6 +94,13 @@ MOTE_EVERYWHERE double variance_since(std::int64_t clans, std::int64_t size, con
   return -::log1p(drift < most_drift * room ? -drift / room : -most_drift);
 }
 
+// What each step of a single island leaves in a ring, so that the host may look only now and then.
+struct StepNote {
+  double ess = 0;
+  double variance = 0;
+};
+inline constexpr std::int64_t noted_steps = 32;
+
 // What every task of one step is told. Once a step has set `halted` to its number plus 1, later steps do nothing.
 struct Selection {
   static constexpr bool for_teams = true;
@@ -113,6 +120,7 @@ struct Selection {
   Island* islands_after = nullptr;
   Lineage* lineage_after = nullptr;
   std::int32_t* ancestors = nullptr;
+  StepNote* note = nullptr;
 };
 
 // A launch costs a GPU more than the small tasks do. There the team that completes a node's last child goes on to
