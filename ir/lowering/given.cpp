@@ -71,4 +71,13 @@ Supplied given_value(Context& context, const Name& name, Type type, const Span& 
           context.constants.fold(get(table, machine_of(type, builder), slot))};
 }
 
+void require_as_given(Context& context, const Name& name, Real value, const Span& span) {
+  if (!may_be_given(context, name.address)) return;
+  const Supplied given = given_value(context, name, Type::real, span);
+  const Real wanted(widen(given.value.scalar(), Type::real));
+  context.check(!given.present || abs(wanted - value) <= 1e-5 * abs(value), Hazard::missing_data, span,
+                "this element is given as {}, but the free elements of the lower triangle make it {}; give those",
+                {wanted, value}, &name);
+}
+
 }  // namespace mote::ir

@@ -80,6 +80,13 @@ model
   EXPECT_THAT([&] { with("[[1, 0.4], [0.5, 1]]"); }, ThrowsMessage<Error>(HasSubstr("no matrix that LKJ can give")));
 }
 
+TEST(Matrices, AreGivenByTheirLowerTriangle) {
+  const Model model = Model::from_string("w ~ Wishart(4, [[1, 0], [0, 1]])\n");
+  const auto with = [&](const Trace& given) { return run(model, {}, {.seed = 1, .given = given}); };
+  expect_means(with({{"w[0,0]", 2}, {"w[1,0]", 1}, {"w[0,1]", 1}}), {{"w[1,1]", 3.5}});
+  EXPECT_THAT([&] { with({{"w[0,1]", 1}}); }, ThrowsMessage<Error>(HasSubstr("the lower triangle")));
+}
+
 TEST(Matrices, TheCheckerKnowsTheirArgumentsAndSupports) {
   EXPECT_THAT(check(Model::from_string("l ~ LKJCholesky(3, 2)\nx ~ Bernoulli(abs(l[1, 0]))\n")).findings,
               ::testing::IsEmpty());
