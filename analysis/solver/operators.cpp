@@ -8,6 +8,12 @@
 namespace mote::analysis {
 namespace {
 
+// z3::abs of Z3 4.8.12 can free its own condition, depending on the order in which a compiler evaluates arguments.
+Expr magnitude(const Expr& x) {
+  const Expr negative = -x;
+  return z3::ite(x >= 0, x, negative);
+}
+
 using ir::infinity;
 
 // Pairs of applications grow with the square of their number, so each is related to the latest few only.
@@ -94,9 +100,9 @@ Expr Problem::product(const Expr& a, const Expr& b, bool whole, bool exact) {
   lemma((result == 0) == (a == 0 || b == 0));
   lemma((result > 0) == ((a > 0 && b > 0) || (a < 0 && b < 0)));
   for (const auto& [size, factor] : {std::pair{a, b}, std::pair{b, a}}) {
-    lemma(z3::implies(size != 0, same_order(z3::abs(factor), number(1), z3::abs(result), z3::abs(size))));
+    lemma(z3::implies(size != 0, same_order(magnitude(factor), number(1), magnitude(result), magnitude(size))));
   }
-  if (z3::eq(a, b)) lemma(same_order(z3::abs(a), number(1), result, number(1)));
+  if (z3::eq(a, b)) lemma(same_order(magnitude(a), number(1), result, number(1)));
   rules_.emplace(result.id(), Rule{Rule::Kind::product, a, b});
   return result;
 }
@@ -122,8 +128,8 @@ void Problem::add_cancellations() {
     for (const Application& made : calls) {
       if (made.op != Op::multiply) continue;
       if (undoing.op == Op::sqrt && z3::eq(made.a, made.b)) {
-        lemma(z3::implies(undoing.a == made.result, undoing.result == z3::abs(made.a)));
-        lemma(z3::implies(undoing.result == z3::abs(made.a), undoing.a == made.result));
+        lemma(z3::implies(undoing.a == made.result, undoing.result == magnitude(made.a)));
+        lemma(z3::implies(undoing.result == magnitude(made.a), undoing.a == made.result));
       }
       if (undoing.op != Op::divide) continue;
       for (const auto& [divisor, rest] : {std::pair{made.a, made.b}, std::pair{made.b, made.a}}) {
