@@ -26,7 +26,9 @@ add_library(mote::mote ALIAS mote_shared)
 target_sources(mote_shared PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include FILES ${headers})
 target_compile_features(mote_shared PUBLIC cxx_std_20)
 target_link_libraries(mote_shared PRIVATE mote_api)
-target_link_options(mote_shared PRIVATE LINKER:--version-script=${version_script} LINKER:--no-undefined)
+target_link_options(mote_shared PRIVATE LINKER:--version-script=${version_script}
+  # The sanitizers' runtimes are in the program.
+  $<$<NOT:$<BOOL:${MOTE_SANITIZE}>>:LINKER:--no-undefined>)
 # Before 1.0, a minor version may change the interface.
 set_target_properties(mote_shared PROPERTIES
   OUTPUT_NAME mote EXPORT_NAME mote LINKER_LANGUAGE CXX LINK_DEPENDS ${version_script}

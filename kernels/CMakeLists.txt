@@ -14,3 +14,8 @@ if(MOTE_CUDA)
   target_compile_definitions(mote_kernels PRIVATE MOTE_CUDA)
   target_link_libraries(mote_kernels PRIVATE CUDA::cudart_static)
 endif()
+
+# UBSan would look for a signature in front of a generated kernel, which may start a page.
+if(MOTE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set_source_files_properties(cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+endif()
