@@ -124,8 +124,8 @@ class Pass {
     Horizon horizon(stepper_, journal_, options_);
     const State state = [&](Archive& archive) {
       archive(filtering, horizon, result_.weighings, variances_, unrecorded_);
-      archive.require(variances_.size() == result_.weighings.size() && unrecorded_ >= 0 &&
-                      unrecorded_ <= filtering.steps());
+      archive.require(variances_.size() == result_.weighings.size() && std::ssize(variances_) == filtering.steps() &&
+                      unrecorded_ >= 0 && unrecorded_ <= filtering.steps());
       transfer(archive, stepper_, filtered_);
       transfer(archive, stepper_, recorded_);
     };

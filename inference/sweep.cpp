@@ -204,6 +204,7 @@ void transfer_start(Archive& archive, Stretch& stretch, std::int64_t& end, const
   archive.require(covered == end);
   stretch.strands.resize(end * (plan.layout.strands() / plan.layout.thinning));
   stretch.transfer_strands(archive);
+  for (const kernels::Strand& strand : stretch.strands) archive.require(strand.largest_log_weight < kernels::unbounded);
 }
 
 }  // namespace

@@ -86,8 +86,8 @@ class Chains {
 
   void transfer_state(Archive& archive) {
     archive(wanted, generator_, trials_, warmed_, states_, iterations_, moves_, kept_, thinning_);
-    archive.require(all_within(std::array{wanted, warmed_, iterations_, thinning_ - 1}, 0, max_states) &&
-                    std::ssize(kept_) == iterations_ / thinning_ &&
+    archive.require(all_within(std::array{wanted, warmed_, iterations_, thinning_}, 0, max_states) && thinning_ > 0 &&
+                    std::ssize(kept_) == iterations_ / thinning_ && (thinning_ == 1 || kept_.size() > 1) &&
                     has_shape(states_, pmmh_chains, pilot_.scales.size()));
     for (const Candidates& states : kept_) archive.require(has_shape(states, pmmh_chains, pilot_.scales.size()));
   }

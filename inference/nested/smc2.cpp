@@ -139,7 +139,7 @@ class Pass {
            weighings, moves, stalled] = sample_;
     archive(candidates, clans, steps, log_evidence, log_evidence_se, ess, least_ess_seen, weighings, moves, stalled);
     archive.require(has_shape(candidates, log_weights_.size(), scales.size()) &&
-                    are_bounds(clans, std::ssize(candidates)) && steps > 0 && steps <= INT32_MAX);
+                    are_bounds(clans, std::ssize(candidates)) && steps > 0 && steps <= std::ssize(weighings) + 1);
   }
 
   // The filters are left out, since the candidates' seeds give them again.
@@ -149,6 +149,7 @@ class Pass {
     bool moving = rounds_.has_value();
     archive(generator_, horizon_, parts_, power_, moving);
     archive.require(parts_ >= 0 && parts_ <= most_parts && power_ >= 0 && power_ <= 1);
+    if (archive.loads()) archive.require(exponentiated(raised(1)).ess > 0);
     if (!moving) return;
     auto& [proposal, start, merits, correlation, taken] = rounds_ ? *rounds_ : rounds_.emplace();
     proposal.transfer(archive, sample_.scales);
