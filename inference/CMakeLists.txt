@@ -11,7 +11,7 @@ if(MOTE_MPI)
   list(GET MPI_C_LIBRARIES 0 mpi_file)
   file(REAL_PATH ${mpi_file} mpi_file)
   string(REGEX MATCH "[^/]+\\.so(\\.[0-9]+)?" mpi_name ${mpi_file})
-  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_headers)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND "-isystem;" OUTPUT_VARIABLE mpi_headers)
   set_source_files_properties(cluster/link.cpp PROPERTIES COMPILE_OPTIONS "${mpi_headers}"
     COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX;MOTE_MPI_LIBRARY=\"${mpi_name}\"")
 endif()

@@ -7,11 +7,14 @@
 #include "kernels/expand/replay.hpp"
 #include "kernels/gradient/reverse.hpp"
 #include "kernels/moves/hamiltonian.hpp"
+#include "kernels/moves/rows.hpp"
 #include "kernels/moves/walk.hpp"
 
 namespace mote::kernels {
 namespace {
 
+// With fewer, moving one at a time costs no more.
+constexpr std::int64_t least_rowwise = 16;
 constexpr std::int64_t tape_growth = 4;
 // Only a wild trajectory needs more, and is rejected instead.
 constexpr std::int64_t most_tape_room = std::int64_t{1} << 17;
@@ -82,16 +85,23 @@ struct Mover::State {
   bool jumps = analysis::has_jumps(plan.intervals());
   std::int64_t tape_room = first_tape_room;
   // By kind.
-  std::array<Loaded, 2> loaded;
+  std::array<Loaded, 3> loaded;
+
+  [[nodiscard]] bool moves_rows() const { return latents.rowwise >= least_rowwise && latents.optional == 0; }
+
+  [[nodiscard]] Expansion expand(MoveKind kind) const {
+    if (kind == MoveKind::rows) return expand_rows(plan, latents);
+    return kind == MoveKind::walk ? expand_walk(plan, latents, Build::hot)
+                                  : expand_hamiltonian(plan, latents, tape_room);
+  }
 
   // Emitting reads the program's LLVM context, which is not for two threads. Each kernel then has its own.
-  void compile(std::vector<MoveKind> kinds) {
+  void compile(std::vector<MoveKind> kinds = {MoveKind::hamiltonian, MoveKind::walk, MoveKind::rows}) {
+    if (!moves_rows()) std::erase(kinds, MoveKind::rows);
     if (latents.smooth == 0) std::erase(kinds, MoveKind::hamiltonian);
     std::vector<Expansion> expansions;
-    for (const MoveKind kind : kinds) {
-      expansions.push_back(kind == MoveKind::walk ? expand_walk(plan, latents, Build::hot)
-                                                  : expand_hamiltonian(plan, latents, tape_room));
-    }
+    expansions.reserve(kinds.size());
+    for (const MoveKind kind : kinds) expansions.push_back(expand(kind));
     const int workers = std::min(static_cast<int>(kinds.size()), device.threads());
     device.share(workers, [&](int worker) {
       for (std::size_t i = worker; i < kinds.size(); i += workers) {
@@ -103,13 +113,13 @@ struct Mover::State {
 
   void rebuild() {
     latents = Latents(plan);
-    compile({MoveKind::hamiltonian, MoveKind::walk});
+    compile();
   }
 };
 
 Mover::Mover(std::shared_ptr<const ir::Program> program, Device& device)
     : state_(std::make_unique<State>(std::move(program), device)) {
-  state_->compile({MoveKind::hamiltonian, MoveKind::walk});
+  state_->compile();
 }
 
 Mover::~Mover() = default;
@@ -119,6 +129,7 @@ Geometry Mover::geometry() const {
   Geometry geometry{.coordinates = state_->latents.size(),
                     .smooth = state_->latents.smooth,
                     .leaders = state_->latents.leaders,
+                    .rowwise = state_->moves_rows() ? state_->latents.rowwise : 0,
                     .jumps = state_->jumps,
                     .has_evidence = program.has_evidence};
   for (const ir::Site& site : program.sites) {

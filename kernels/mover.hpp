@@ -18,7 +18,7 @@ struct Program;
 
 namespace mote::kernels {
 
-enum class MoveKind : std::uint8_t { walk, hamiltonian };
+enum class MoveKind : std::uint8_t { walk, hamiltonian, rows };
 
 struct Geometry {
   std::int64_t coordinates = 0;
@@ -26,6 +26,8 @@ struct Geometry {
   std::int64_t smooth = 0;
   // Of those, the ones that decide how widely others are drawn.
   std::int64_t leaders = 0;
+  // How many after the smooth ones a move of the rows takes; 0 if there is no such move.
+  std::int64_t rowwise = 0;
   // Whether the checker finds that those can make the density jump.
   bool jumps = false;
   bool improper = false;

@@ -16,7 +16,7 @@ namespace mote::inference {
 
 // Entries of another revision are left aside. Raise it with any change to what an entry holds, or to what the host's
 // code goes on to do with one. A change to the kernels shows in the witness.
-inline constexpr std::int64_t journal_revision = 2;
+inline constexpr std::int64_t journal_revision = 3;
 
 // For an entry that rests on all the data. Any other rests on so many steps of a series, and outlasts added rows.
 inline constexpr std::int64_t all_steps = INT64_MAX;

@@ -81,10 +81,10 @@ double Bridge::next_rise() const {
 
 void transfer(Archive& archive, Bridge& bridge, Ensemble& ensemble) {
   auto& [tuning, beta, stages, log_evidence, evidence_variance, log_ratios, lineages, weighings, mixing] = bridge;
-  auto& [step_size, steps, largest_step] = tuning;
+  auto& [step_size, steps, largest_step, rows_are_separate] = tuning;
   auto& [slowest, stuck, faults, divergent, blocked] = mixing;
-  archive(ensemble, step_size, steps, largest_step, beta, stages, log_evidence, evidence_variance, weighings, slowest,
-          stuck, faults, divergent, blocked);
+  archive(ensemble, step_size, steps, largest_step, rows_are_separate, beta, stages, log_evidence, evidence_variance,
+          weighings, slowest, stuck, faults, divergent, blocked);
   archive.numbers(std::span(log_ratios));
   archive.numbers(std::span(lineages));
   archive.require(all_within(lineages, 0, ensemble.count() - 1) && beta >= 0 && beta <= 1 && stages >= 0 &&

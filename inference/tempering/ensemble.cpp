@@ -110,7 +110,8 @@ Move Ensemble::next_move(double beta) {
 }
 
 void Ensemble::run(MoveKind kind, const Move& move, std::int64_t count) {
-  const std::int64_t turns = 1 + move.steps + move.end_moved - move.first_moved;
+  const std::int64_t turns =
+      kind == MoveKind::rows ? kernels::row_runs : 1 + move.steps + move.end_moved - move.first_moved;
   const std::int64_t shared_out = std::min(cpu_piece / turns, count / (4 * device_.threads()));
   const std::int64_t piece =
       Device::padded(device_.kind() == DeviceKind::cuda ? std::max(gpu_piece / turns, least_gpu_piece)
@@ -172,12 +173,18 @@ void Ensemble::leap(double beta, double step_size, std::int64_t steps) {
   run_hamiltonian(move);
 }
 
-void Ensemble::walk(double beta, std::int64_t first, std::span<const double> scales) {
+void Ensemble::walk(double beta, std::int64_t first, std::int64_t end, std::span<const double> scales) {
   scales_.write(scales);
   Move move = next_move(beta);
   move.first_moved = first;
-  move.end_moved = geometry_.coordinates;
+  move.end_moved = end;
   run_walk(move, count_, !geometry_.improper);
+  std::swap(current_, next_);
+}
+
+void Ensemble::move_rows(double beta, std::span<const double> scales) {
+  scales_.write(scales);
+  run(MoveKind::rows, next_move(beta), count_);
   std::swap(current_, next_);
 }
 

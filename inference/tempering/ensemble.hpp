@@ -41,8 +41,10 @@ class Ensemble {
   // Copies the particles, in their places if there are no ancestors, and finds their gradients.
   void gather(double beta, std::span<const std::int64_t> ancestors = {});
   void leap(double beta, double step_size, std::int64_t steps);
-  // Visits each coordinate from `first` on, with steps of about these sizes.
-  void walk(double beta, std::int64_t first, std::span<const double> scales);
+  // Visits each coordinate in [first, end), with steps of about these sizes.
+  void walk(double beta, std::int64_t first, std::int64_t end, std::span<const double> scales);
+  // Moves all the rowwise coordinates at once.
+  void move_rows(double beta, std::span<const double> scales);
   // Moves the leaders in turn, each with the draws below it. With a fitted base, beta is 1.
   void carry(double beta, std::int64_t turns, std::span<const double> scales);
   // What the model reports, for as many leading particles as fit.

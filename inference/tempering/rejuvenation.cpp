@@ -139,6 +139,29 @@ double leap(Ensemble& ensemble, double beta, double most_steps, Tuning& tuning, 
   return ensemble.mean_mark(kernels::fault_mark);
 }
 
+// Moves the coordinates from `first` on without gradients, and returns the share of faults. Rows that have once proved
+// to depend on each other may not move together, and go one at a time from then on.
+double walk(Ensemble& ensemble, double beta, std::int64_t first, std::span<const double> scales, Tuning& tuning) {
+  constexpr double least_separate = 0.9;
+  const kernels::Geometry& geometry = ensemble.geometry();
+  double faults = 0;
+  const auto visit = [&](std::int64_t from, std::int64_t end) {
+    if (from == end) return;
+    ensemble.walk(beta, from, end, scales);
+    faults = std::max(faults, ensemble.mean_mark(kernels::fault_mark));
+  };
+  if (geometry.rowwise > 0 && tuning.rows_are_separate) {
+    ensemble.move_rows(beta, scales);
+    tuning.rows_are_separate = ensemble.mean_mark(kernels::separate_mark) >= least_separate;
+    if (tuning.rows_are_separate) {
+      visit(first, geometry.smooth);
+      first = geometry.smooth + geometry.rowwise;
+    }
+  }
+  visit(first, geometry.coordinates);
+  return faults;
+}
+
 // After a carrying walk and a leap. Trajectories diverge in a carried neck only where it is narrow, so those that
 // diverge in the wider half of the population have met something else.
 double divergent_elsewhere(const Ensemble& ensemble) {
@@ -189,10 +212,7 @@ Mixing rejuvenate(Ensemble& ensemble, double beta, const Effort& effort, Tuning&
       mixing.blocked =
           carries ? std::lerp(mixing.blocked, divergent_elsewhere(ensemble), 2.0 / (carried + 1)) : mixing.divergent;
     }
-    if (first_walked < geometry.coordinates) {
-      ensemble.walk(beta, first_walked, scales);
-      mixing.faults = std::max(mixing.faults, ensemble.mean_mark(kernels::fault_mark));
-    }
+    mixing.faults = std::max(mixing.faults, walk(ensemble, beta, first_walked, scales, tuning));
     moved();
     Rows now = ensemble.coordinates();
     mixing.slowest = drift.update(now, moves, effort.distance);

@@ -13,6 +13,7 @@ struct Tuning {
   double step_size;
   double steps;
   double largest_step = 1.5;
+  bool rows_are_separate = true;
 };
 
 struct Effort {

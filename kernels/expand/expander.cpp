@@ -181,6 +181,7 @@ void Expander::rewrite(const ir::Loop& loop) {
     return fixed || !predicated ? again : builder.any(again && particle.live());
   };
   const auto body = [&] {
+    count_iteration();
     if (!predicated) return rewrite(loop.body);
     start_iteration(loop);
     assuming(predicate, [&] { rewrite(loop.body); });

@@ -20,6 +20,8 @@ class Expander : public ir::Rewriter {
   virtual void weigh(const ir::SiteCall& call, ir::Real log_factor);
   // Called where the test of a loop has held, before its body.
   virtual void start_iteration(const ir::Loop& /*loop*/) {}
+  // The same, also for the loops of elementwise work, which have no predicate.
+  virtual void count_iteration() {}
 
   using Rewriter::rewrite;
   void rewrite(llvm::Instruction& instruction) override;

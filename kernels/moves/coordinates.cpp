@@ -112,12 +112,16 @@ ir::Outcome draw_from_seed(Particle& particle, const ir::SiteCall& call, Real se
 }  // namespace
 
 Cursor::Cursor(Particle& particle, const Latents& latents)
-    : particle_(particle), latents_(latents), smooth_(particle.builder, 0), fixed_(particle.builder, latents.smooth) {}
+    : particle_(particle),
+      latents_(latents),
+      smooth_(particle.builder, 0),
+      rowwise_(particle.builder, latents.smooth),
+      fixed_(particle.builder, latents.smooth + latents.rowwise) {}
 
 Int Cursor::advance(const ir::SiteCall& call) {
   const Latent& latent = latents_.of(call.id);
   if (latent.segment != Segment::optional) {
-    const ir::Var<Int>& next = latent.segment == Segment::smooth ? smooth_ : fixed_;
+    const ir::Var<Int>& next = *std::array{&smooth_, &rowwise_, &fixed_}[static_cast<int>(latent.segment)];
     const Int first = *next;
     next.set(first + latent.width);
     return first;
@@ -129,7 +133,7 @@ Int Cursor::advance(const ir::SiteCall& call) {
     particle_.slot_of(place);
     place.indices.back() = particle_.builder.integer(0);
   }
-  return (latents_.smooth + latents_.fixed + latent.offset) + particle_.slot_of(place);
+  return (latents_.size() - latents_.optional + latent.offset) + particle_.slot_of(place);
 }
 
 Decoded decode(Particle& particle, const ir::SiteCall& call, const Latent& latent, ir::Value coordinates, Int first) {
@@ -155,6 +159,14 @@ Decoded decode(Particle& particle, const ir::SiteCall& call, const Latent& laten
     decoded.log_prior = start;
   }
   return decoded;
+}
+
+Real step_whole(Real value, Real step, const ir::Bounds& bounds) {
+  const Real moved = value + copysign(floor(abs(step)) + 1, step);
+  const Real low = ceil(to_double(bounds.low));
+  const Real count = floor(to_double(bounds.high)) - low + 1;
+  const Bool wraps = count < 0x1p24 && value >= low && value < low + count;
+  return select(wraps, moved - count * floor((moved - low) / count), moved);
 }
 
 void draw_coordinates(Particle& particle, const ir::SiteCall& call, const Latent& latent, ir::Random& random,

@@ -21,6 +21,7 @@ class Cursor {
   Particle& particle_;
   const Latents& latents_;
   ir::Var<ir::Int> smooth_;
+  ir::Var<ir::Int> rowwise_;
   ir::Var<ir::Int> fixed_;
 };
 
@@ -34,7 +35,9 @@ struct Decoded {
 // From the doubles at `first` in `coordinates`. A particle dies where the prior has no density.
 Decoded decode(Particle& particle, const ir::SiteCall& call, const Latent& latent, ir::Value coordinates,
                ir::Int first);
-// Draws them from the prior.
+// A step of at least 1, round the circle if the range is finite, so that a step from either end is never wasted.
+ir::Real step_whole(ir::Real value, ir::Real step, const ir::Bounds& bounds);
+// Draws the coordinates from the prior.
 void draw_coordinates(Particle& particle, const ir::SiteCall& call, const Latent& latent, ir::Random& random,
                       const ir::Buffer& coordinates, ir::Int first);
 

@@ -41,11 +41,7 @@ class Target : public Expander {
 
  private:
   [[nodiscard]] bool is_root(const llvm::Instruction& instruction) const override {
-    if (!Expander::is_root(instruction)) return false;
-    const analysis::Event& event = *plan.event_of(ir::id_of(&instruction));
-    if (event.draws()) return latents_.of(event.id).coding != Coding::forecast;
-    if (latents_.is_generated(event.node)) return false;
-    return !latents_.follows_forecast(event.predicate) && !latents_.follows_forecast(event.value);
+    return Expander::is_root(instruction) && latents_.bears_on_density(*plan.event_of(ir::id_of(&instruction)));
   }
 
   void weigh(const ir::SiteCall& call, Real log_factor) override {

@@ -63,11 +63,13 @@ class Census : public Expander {
   Census(Particle& particle, const Latents& latents)
       : Expander(particle, *particle.plan.program().model),
         smooth(builder, 0),
+        rowwise(builder, 0),
         fixed(builder, 0),
         leaders(builder, 0),
         latents_(latents) {}
 
   ir::Var<ir::Int> smooth;
+  ir::Var<ir::Int> rowwise;
   ir::Var<ir::Int> fixed;
   ir::Var<ir::Int> leaders;
 
@@ -94,7 +96,7 @@ class Census : public Expander {
   void rewrite(llvm::Instruction& instruction) override {
     if (ir::operation_of(&instruction) != Operation::draw) return Expander::rewrite(instruction);
     const Latent& latent = latents_.of(ir::id_of(&instruction));
-    const ir::Var<ir::Int>& count = latent.segment == Segment::smooth ? smooth : fixed;
+    const ir::Var<ir::Int>& count = *std::array{&smooth, &rowwise, &fixed}[static_cast<int>(latent.segment)];
     builder.masked(ir::Bool(translate(instruction.getOperand(1))), [&] {
       count.set(*count + latent.width);
       if (latent.leads) leaders.set(*leaders + 1);
@@ -132,6 +134,9 @@ Latents::Latents(const Plan& plan) : sites_(plan.program().sites.size()) {
     }
     if (plan.provenance().shared(event.predicate)) {
       latent.segment = continuous ? Segment::smooth : Segment::fixed;
+      const int depth = latent.coding == Coding::whole ? static_cast<int>(flow.nest(event.node).size()) : 0;
+      if (row_depth == 0) row_depth = depth;
+      if (depth > 0 && depth == row_depth) latent.segment = Segment::rowwise;
     } else {
       latent.segment = Segment::optional;
       latent.offset = optional;
@@ -141,6 +146,14 @@ Latents::Latents(const Plan& plan) : sites_(plan.program().sites.size()) {
   after_forecast_ = spread(flow, forecasts, [&](int node) { return inputs_of(flow, node); });
   find_leaders(plan);
   count_shared_draws(plan);
+}
+
+bool Latents::bears_on_density(const Event& event) const {
+  if (event.draws()) return of(event.id).coding != Coding::forecast;
+  // A fault among a Stan program's generated quantities must not reject a move.
+  if (event.node > first_report_) return false;
+  const auto follows_forecast = [&](int node) { return node != analysis::none && after_forecast_[node]; };
+  return !follows_forecast(event.predicate) && !follows_forecast(event.value);
 }
 
 void Latents::find_leaders(const Plan& plan) {
@@ -168,15 +181,17 @@ void Latents::count_shared_draws(const Plan& plan) {
   store(output, 0, *census.smooth);
   store(output, 1, *census.fixed);
   store(output, 2, *census.leaders);
+  store(output, 3, *census.rowwise);
   particle.builder.finish();
 
   Device device(DeviceKind::cpu, 1, {.width = 1});
   const LoadedTables tables(plan, expansion.tables, device);
-  std::array<std::int64_t, 3> counts{};
+  std::array<std::int64_t, 4> counts{};
   Queue(device).launch(device.compile(std::move(expansion.module)), 1, tables.after({word(counts.data())}));
   smooth = counts[0];
   fixed = counts[1];
   leaders = counts[2];
+  rowwise = counts[3];
 }
 
 }  // namespace mote::kernels

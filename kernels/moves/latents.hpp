@@ -22,7 +22,7 @@ enum class Coding : std::uint8_t {
   seed,
 };
 
-enum class Segment : std::uint8_t { smooth, fixed, optional };
+enum class Segment : std::uint8_t { smooth, rowwise, fixed, optional };
 
 struct Latent {
   Coding coding = Coding::forecast;
@@ -41,18 +41,20 @@ class Latents {
   explicit Latents(const Plan& plan);
 
   [[nodiscard]] const Latent& of(int site) const { return sites_[site]; }
-  // Whether the value is computed from a forecast.
-  [[nodiscard]] bool follows_forecast(int node) const { return node != analysis::none && after_forecast_[node]; }
-  // Whether the node is among a Stan program's generated quantities, where a fault must not reject a move.
-  [[nodiscard]] bool is_generated(int node) const { return node > first_report_; }
+  // Whether it is no forecast or generated quantity, and is computed from none.
+  [[nodiscard]] bool bears_on_density(const analysis::Event& event) const;
 
-  // The segments lie in this order. The first holds the continuous draws that every particle makes.
+  // The segments lie in this order. The first holds the continuous draws that every particle makes, and the second
+  // the whole numbers that every particle draws in loops.
   std::int64_t smooth = 0;
+  std::int64_t rowwise = 0;
   std::int64_t fixed = 0;
   std::int64_t optional = 0;
-  [[nodiscard]] std::int64_t size() const { return smooth + fixed + optional; }
+  [[nodiscard]] std::int64_t size() const { return smooth + rowwise + fixed + optional; }
   // How many of the smooth coordinates lead.
   std::int64_t leaders = 0;
+  // How many loops are around each rowwise draw.
+  int row_depth = 0;
 
  private:
   void find_leaders(const Plan& plan);

@@ -31,8 +31,13 @@ enum Mark : std::uint8_t {
   narrowness_mark,
   // After a walk: how many iterations of loops its last run of the model took.
   iterations_mark,
+  // After a move of the rows: whether they proved to be separate, with few latents each.
+  separate_mark,
   mark_count
 };
+
+// A move of the rows runs the model this many times.
+inline constexpr std::int64_t row_runs = 4;
 
 // Dense matrices are padded with zeros to a multiple of this.
 inline constexpr std::int64_t metric_block = 4;

@@ -42,15 +42,6 @@ struct Proposal {
   ir::Value scales;
 };
 
-// A step of at least 1, round the circle if the range is finite, so that a step from either end is never wasted.
-Real step_whole(Real value, Real step, const ir::Bounds& bounds) {
-  const Real moved = value + copysign(floor(abs(step)) + 1, step);
-  const Real low = ceil(to_double(bounds.low));
-  const Real count = floor(to_double(bounds.high)) - low + 1;
-  const Bool wraps = count < 0x1p24 && value >= low && value < low + count;
-  return select(wraps, moved - count * floor((moved - low) / count), moved);
-}
-
 class Walker : public Forward {
  public:
   Walker(Particle& particle, const Latents& latents, ir::Random& random, const Proposals& unguided,
@@ -75,7 +66,7 @@ class Walker : public Forward {
     return {launch[&Move::values], launch[&Move::value_stride], launch.place()};
   }
 
-  void start_iteration(const ir::Loop& /*loop*/) override { iterations.set(*iterations + 1); }
+  void count_iteration() override { iterations.set(*iterations + 1); }
 
   void record(const ir::SiteCall& call) override {
     builder.branch(MoveReader(builder)[&Move::value_stride] != 0, [&] { Forward::record(call); });

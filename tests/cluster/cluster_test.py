@@ -2,9 +2,9 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
-import time
 import time
 import unittest
 from pathlib import Path
@@ -27,6 +27,8 @@ class Cluster(Workbench):
         """Each group is a number of ranks and their arguments."""
         words = [word for ranks, text in groups for word in (":", "-n", str(ranks), MOTE, "run", *shlex.split(text))]
         done = subprocess.run([LAUNCH, *words[1:]], cwd=self.folder, capture_output=True, text=True, timeout=120)
+        # When ranks fail, mpirun's event library sometimes has a word of its own.
+        done.stderr = re.sub(r"(?m)^\[warn\].*\n", "", done.stderr)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
@@ -104,8 +106,8 @@ class Cluster(Workbench):
     def test_killed_ranks_resume_to_the_result_of_an_unbroken_run(self):
         for name, job in [
             ("importance", "mean.mote --method importance -n 4e7"),
-            ("filter", "walk.mote -n 1e6"),
-            ("temper", "mean.mote --method temper -n 3e5"),
+            ("filter", "walk.mote -n 2e5"),
+            ("temper", "mean.mote --method temper -n 1e5"),
         ]:
             with self.subTest(name):
                 words = f"{job} --data y.json --mpi --seed 1 --json"

@@ -4,6 +4,7 @@
 #include "api/compile.hpp"
 #include "kernels/gradient/reverse.hpp"
 #include "kernels/moves/hamiltonian.hpp"
+#include "kernels/moves/rows.hpp"
 #include "kernels/moves/walk.hpp"
 
 namespace mote::kernels {
@@ -20,6 +21,12 @@ TEST(Moves, CompileToPtx) {
     EXPECT_THAT(ptx_text(expand_walk(plan, latents, Build::hot).module), testing::HasSubstr(".entry"));
     EXPECT_THAT(ptx_text(expand_hamiltonian(plan, latents, first_tape_room).module), testing::HasSubstr(".entry"));
   }
+}
+
+TEST(Moves, OfRowsCompileToPtx) {
+  const Model model = Model::from_string("z: int[40] ~ Poisson(3)\nfor i in range(40) do factor(-z[i] * i)\n");
+  const Plan plan(api::lower(model, api::lower_options(api::bind_data(model, {}), {})));
+  EXPECT_THAT(ptx_text(expand_rows(plan, Latents(plan)).module), testing::HasSubstr(".entry"));
 }
 
 }  // namespace

@@ -212,6 +212,30 @@ TEST_P(Temper, FindsAModeThatThePilotMisses) {
   }
 }
 
+// Each row has a count, which the second model reads in another row's iteration.
+TEST_P(Temper, MovesALatentForEachRow) {
+  constexpr int rows = 24;
+  double log_evidence = 0;
+  double total = 0;
+  for (int i = 0; i < rows; ++i) {
+    double evidence = 0;
+    double first_moment = 0;
+    for (int k = 0; k < 20; ++k) {
+      const double mass = std::exp(-1 - std::lgamma(k + 1) + log_normal(i / 10.0 - k, 1));
+      evidence += mass;
+      first_moment += k * mass;
+    }
+    log_evidence += std::log(evidence);
+    total += first_moment / evidence;
+  }
+  for (const std::string index : {"i", "23 - i"}) {
+    const Result result = sample("z: int[24] ~ Poisson(1)\nfor i in range(24) do observe(\"y[{i}]\", Normal(z[" +
+                                 index + "], 1), i / 10)\nreturn total = sum(z)");
+    expect_evidence(result, log_evidence);
+    expect_mean(result, "total", total);
+  }
+}
+
 TEST_P(Temper, DoubtsParticlesThatCannotMove) {
   const Result result = sample(R"(a ~ DiscreteUniform(0, 200); b ~ DiscreteUniform(0, 200)
 condition(a == b)
