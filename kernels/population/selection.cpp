@@ -243,6 +243,18 @@ MOTE_EVERYWHERE void inherit(const Selection& task, const Run& run, std::int32_t
   }
 }
 
+// Clang 19 cannot compile a scan inside a template.
+[[maybe_unused]] MOTE_EVERYWHERE double accumulate_in_place(double* values, int count) {
+  double total = 0;
+  MOTE_PRAGMA(omp simd reduction(inscan, + : total))
+  for (int k = 0; k < count; ++k) {
+    total += values[k];
+    MOTE_PRAGMA(omp scan inclusive(total))
+    values[k] = total;
+  }
+  return total;
+}
+
 // `child_at` gives the first child from a share of the run's weight on.
 template <class ChildAt>
 MOTE_EVERYWHERE void give_children(const Selection& task, const Run& run, double reference, std::int32_t begin,
@@ -254,12 +266,7 @@ MOTE_EVERYWHERE void give_children(const Selection& task, const Run& run, double
   for (int k = 0; k < log_weights.size(); ++k) cumulative[k] = weight_in_run(log_weights[k] - reference);
   double total = 0;
   if constexpr (team_size == 1) {
-    MOTE_PRAGMA(omp simd reduction(inscan, + : total))
-    for (int k = 0; k < run.length; ++k) {
-      total += cumulative[k];
-      MOTE_PRAGMA(omp scan inclusive(total))
-      cumulative[k] = total;
-    }
+    total = accumulate_in_place(cumulative.data(), run.length);
   } else {
     MOTE_UNROLLED
     for (int k = 0; k < longest_share; ++k) cumulative[k] = running_sum(cumulative[k], total);
