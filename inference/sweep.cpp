@@ -199,6 +199,7 @@ void transfer_start(Archive& archive, Stretch& stretch, std::int64_t& end, const
   for (const Subtree& tree : stretch.sums) {
     archive.require(tree.first == covered && tree.count > 0 && tree.count <= end &&
                     std::ssize(tree.totals.columns) == columns);
+    for (const Moments& column : tree.totals.columns) archive.require(column.w == 0 || !(column.high < column.low));
     covered += tree.count;
   }
   archive.require(covered == end);
