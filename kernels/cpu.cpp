@@ -108,7 +108,9 @@ class Cpu : public Backend {
     return std::memset(data, 0, bytes);
   }
   void release(void* data) noexcept override { std::free(data); }
-  void copy(void* into, const void* from, std::size_t bytes) override { std::memcpy(into, from, bytes); }
+  void copy(void* into, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memcpy(into, from, bytes);
+  }
 
   std::unique_ptr<Compiled> compile(ir::Module module) override {
     return std::make_unique<CpuKernel>(codegen::cpu_code(*module.module, target_, codegen::Format::object));

@@ -54,7 +54,9 @@ class Kills(Workbench):
         files = {path.name: path.read_bytes() for path in self.folder.glob("out*")}
         for name in files:
             (self.folder / name).unlink()
-        return result, {name: bool(data) if name.endswith(".html") else zlib.crc32(data) for name, data in files.items()}
+        return result, {
+            name: bool(data) if name.endswith(".html") else zlib.crc32(data) for name, data in files.items()
+        }
 
     def survive(self, words):
         """No run is told a seed. Each that ends is compared with an unbroken run of the seed that it drew."""

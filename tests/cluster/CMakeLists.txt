@@ -13,5 +13,6 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_test(NAME cluster_library COMMAND ${here}/launch -n 7 $<TARGET_FILE:test_ranks> --gtest_brief=1)
 add_test(NAME cluster_command COMMAND python3 ${here}/cluster_test.py)
 add_test(NAME cluster_cases COMMAND python3 ${here}/../cases/accept ${here}/four-ranks ${here}/cluster.cases)
+# Open MPI leaves memory of its own unfreed.
 set_tests_properties(cluster_library cluster_command cluster_cases PROPERTIES TIMEOUT 600
-  ENVIRONMENT "MOTE=$<TARGET_FILE:mote_cli>;PYTHONPATH=${here}/../results")
+  ENVIRONMENT "MOTE=$<TARGET_FILE:mote_cli>;PYTHONPATH=${here}/../results;ASAN_OPTIONS=detect_leaks=0")

@@ -9,9 +9,12 @@ std::atomic<std::int64_t> allocations = 0;  // NOLINT(cppcoreguidelines-avoid-no
 }
 
 // NOLINTBEGIN(cppcoreguidelines-no-malloc)
-[[gnu::noinline]] void* operator new(std::size_t size) {
+[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   ++allocations;
-  void* memory = std::malloc(std::max<std::size_t>(size, 1));
+  return std::malloc(std::max<std::size_t>(size, 1));
+}
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  void* memory = operator new(size, std::nothrow);
   return memory != nullptr ? memory : throw std::bad_alloc();
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
