@@ -5,13 +5,9 @@
 namespace mote::kernels {
 namespace {
 
-// The centre is the first value that counts, which is near enough to the mean.
 template <class Weight, class Value>
-MOTE_EVERYWHERE Moments moments_in(double unit, std::int64_t begin, std::int64_t end, std::int64_t pitch,
-                                   const Weight& weight_at, const Value& value_at) {
-  while (begin < end && !(weight_at(begin) > 0 && !std::isnan(value_at(begin)))) begin += pitch;
-  if (begin >= end) return {};
-  const double centre = value_at(begin);
+MOTE_EVERYWHERE Moments moments_about(double centre, double unit, std::int64_t begin, std::int64_t end,
+                                      std::int64_t pitch, const Weight& weight_at, const Value& value_at) {
   double low = centre;
   double high = centre;
   double w = 0;
@@ -33,12 +29,22 @@ MOTE_EVERYWHERE Moments moments_in(double unit, std::int64_t begin, std::int64_t
   return {centre, low, high, w, wd, wdd, 0, 0, 0};
 }
 
-// The first pass finds the range, and only a range of huge or tiny values needs a second.
-template <class... Arguments>
-MOTE_EVERYWHERE Moments moments_of(const Arguments&... arguments) {
-  const Moments plain = moments_in(1, arguments...);
+// One pass about the first value that counts will do, unless the values are huge or tiny, or that one has so little
+// weight that it lies very many deviations from the mean. The heaviest never does.
+template <class Weight, class Value>
+MOTE_EVERYWHERE Moments moments_of(std::int64_t begin, std::int64_t end, std::int64_t pitch, const Weight& weight_at,
+                                   const Value& value_at) {
+  const auto outweighs = [&](std::int64_t i, double weight) {
+    return weight_at(i) > weight && !std::isnan(value_at(i));
+  };
+  while (begin < end && !outweighs(begin, 0)) begin += pitch;
+  if (begin >= end) return {};
+  const Moments plain = moments_about(value_at(begin), 1, begin, end, pitch, weight_at, value_at);
   const double unit = unit_of(plain.low, plain.high);
-  return unit == 1 ? plain : moments_in(unit, arguments...);
+  if (unit == 1 && plain.wd / plain.w * plain.wd <= 0.9999 * plain.wdd) return plain;
+  std::int64_t heaviest = begin;
+  for (std::int64_t i = begin; i < end; i += pitch) heaviest = outweighs(i, weight_at(heaviest)) ? i : heaviest;
+  return moments_about(value_at(heaviest), unit, begin, end, pitch, weight_at, value_at);
 }
 
 MOTE_EVERYWHERE std::int32_t parent_of(std::int32_t code) { return code < 0 ? ~code : code; }

@@ -32,6 +32,19 @@ TEST(Filter, ErrorBarsCoverTheKalmanAnswers) {
     EXPECT_NEAR(std::log(coverage.width()), 0, std::log(1.7));
 }
 
+TEST(Filter, KeepsTheSpreadBesideFarValuesOfTinyWeight) {
+  constexpr double width = 0.1;
+  // The prior is all but flat near 20, so the posterior is the Student t itself.
+  const Result result = run_text(R"(
+x ~ LogNormal(0, 12)
+observe("y", StudentT(10, x, 0.1), 20)
+return x
+)",
+                                 {}, with(2'000'000));
+  EXPECT_NEAR(result.variables.at(0).sd, width * std::sqrt(10.0 / 8), 0.015);
+  expect_mean(result.variables.at(0), 20);
+}
+
 TEST(Filter, IsSeldomBothWrongAndTrustedAfterOutliersInARow) {
   const Model model = Model::from_string(R"(
 data y: real[T]
