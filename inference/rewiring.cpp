@@ -87,7 +87,7 @@ void Rewirer::transfer(Archive& archive) {
 
 void LocalEvidence::transfer(Archive& archive, std::int64_t islands, std::int64_t times) {
   archive(log_evidence_, variance_);
-  archive.require(std::ssize(log_evidence_) == times && !(variance_ < 0));
+  archive.require(std::ssize(log_evidence_) == times);
   for (const std::vector<double>& step : log_evidence_) archive.require(std::ssize(step) == islands);
 }
 
@@ -103,7 +103,7 @@ void LocalEvidence::add(const std::vector<kernels::Island>& islands) {
 std::vector<double> LocalEvidence::weights_at(std::int64_t step) const {
   constexpr double variance_on_each_side = 0.05;
   const auto steps = static_cast<double>(log_evidence_.size());
-  const auto reach = static_cast<std::int64_t>(std::clamp(variance_on_each_side / variance_, 0.0, 1.0) * steps) + 2;
+  const auto reach = static_cast<std::int64_t>(std::fmin(variance_on_each_side / std::abs(variance_), 1.0) * steps) + 2;
   std::vector<double> weights =
       gains_between(std::max<std::int64_t>(step - reach, 0), std::min(step + reach, std::ssize(log_evidence_) - 1));
   const double top = std::ranges::max(weights);

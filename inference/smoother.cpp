@@ -283,7 +283,9 @@ std::optional<Summaries> smooth(kernels::Stepper& stepper, const Smoothing& smoo
   if (journal.recall(name + " done", outcome)) return summaries;
   const kernels::Stepper::Loaded* backward = smoothing.rewires ? stepper.backward() : nullptr;
   if (smoothing.rewires && backward == nullptr) return std::nullopt;
-  summaries = Smoother(stepper, smoothing, options, journal, name + " latest").run(backward);
+  summaries = Smoother(stepper, smoothing, options, journal,
+                       fmt::format("{} every {} steps", name, segment_length(stepper, smoothing)))
+                  .run(backward);
   journal.forget(name);
   journal.keep(name + " done", outcome);
   return summaries;

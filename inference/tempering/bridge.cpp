@@ -88,7 +88,7 @@ void transfer(Archive& archive, Bridge& bridge, Ensemble& ensemble) {
   archive.numbers(std::span(log_ratios));
   archive.numbers(std::span(lineages));
   archive.require(all_within(lineages, 0, ensemble.count() - 1) && beta >= 0 && beta <= 1 && stages >= 0 &&
-                  stages < 2 * most_stages && steps >= 0 && std::isnormal(step_size) && largest_step > 0);
+                  stages < 2 * most_stages && steps >= 0 && step_size >= 0 && largest_step >= 0);
 }
 
 Bridge start_bridge(Ensemble& ensemble) {

@@ -155,6 +155,10 @@ TEST_F(Resuming, Smc2) { expect_same_after_stops({driven_model, {{"y", wave(16)}
 
 TEST_F(Resuming, Pmmh) { expect_same_after_stops({driven_model, {{"y", wave(10)}}, with(0, Method::pmmh)}); }
 
+TEST_F(Resuming, PmmhThatThinsItsChains) {
+  expect_same_after_stops({driven_model, {{"y", wave(2)}}, with(80'000, Method::pmmh)});
+}
+
 TEST_F(Resuming, AFilterGoesOnWithNewRows) {
   EXPECT_EQ(expect_same_with_rows({walk_model, {}, with(0)}, wave(45), 40), 41);
 }
