@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
@@ -73,6 +74,37 @@ std::string doubt_about(const Bridge& bridge, const kernels::Geometry& geometry)
   return "";
 }
 
+// By Stein's identity, the distance from the median times the slope of the log density averages 1 on each side of any
+// smooth law. If it is far less, only the range of floating-point numbers has stopped the particles.
+bool has_level_tail(Ensemble& ensemble) {
+  constexpr double level = 0.05;
+  constexpr double long_tail = 8;
+  const kernels::Geometry geometry = ensemble.geometry();
+  if ((geometry.has_evidence && !geometry.improper) || geometry.jumps || geometry.smooth == 0) return false;
+  ensemble.gather(1);
+  const Rows places = ensemble.coordinates();
+  const Rows slopes = ensemble.gradients();
+  for (std::int64_t row = 0; row < geometry.smooth; ++row) {
+    std::vector<std::pair<double, double>> points;
+    for (std::int64_t i = 0; i < places.count; ++i) {
+      // Where a value has rounded to its bound, all that is left is the Jacobian's slope of 1.
+      const bool rounded = std::abs(std::abs(slopes(row, i)) - 1) < 1e-6;
+      if (!rounded && std::isfinite(places(row, i) + slopes(row, i)))
+        points.emplace_back(places(row, i), slopes(row, i));
+    }
+    std::ranges::sort(points);
+    const std::size_t half = points.size() / 2;
+    if (half == 0) continue;
+    const double median = points[half].first;
+    for (const auto side : {std::span(points).first(half), std::span(points).last(half)}) {
+      double pull = 0;
+      for (const auto& [place, slope] : side) pull += std::abs((place - median) * slope);
+      if (pull < level * static_cast<double>(half) && side.back().first - side.front().first > long_tail) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void describe_posterior(Result& result, const Bridge& bridge, const Rows& values,
@@ -106,6 +138,12 @@ void judge(Result& result, const Bridge& bridge, Ensemble& ensemble) {
     result.reliable = bridge.mixing.faults <= most_faults;
   }
   std::string doubt = doubt_about(bridge, ensemble.geometry());
+  if (doubt.empty() && result.reliable && has_level_tail(ensemble)) {
+    result.reliable = false;
+    warn(result,
+         "the density does not fall off as one latent nears an end of its range, so the posterior may be improper");
+    result.warnings.back().notes.emplace_back("give each latent a proper prior");
+  }
   if (doubt.empty()) return;
   result.reliable = false;
   warn(result, std::move(doubt));
