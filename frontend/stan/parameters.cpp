@@ -1,8 +1,10 @@
 // A parameter is a draw. It is from the prior that the model block gives it, where that leaves the posterior as it is,
 // and else from Flat, with its priors as observations.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "frontend/stan/coverage.hpp"
 #include "frontend/stan/translator.hpp"
 
 namespace mote::frontend::stan {
@@ -15,6 +17,9 @@ struct Translator::Parameter {
   // The variables that its bounds and its distribution read.
   std::set<std::string> needs;
   ast::Expr distribution;
+  // Where loops give the prior: the part that one iteration draws, and those loops without their bodies.
+  ast::Expr part;
+  std::vector<ast::For> loops;
   Span span;
   // Whether its offset or its multiplier depends on other parameters.
   bool scaled = false;
@@ -48,7 +53,7 @@ bool Translator::all_declared_by(const NameSet& names, Section last) const {
 }
 
 // Null if cutting the law to the parameter's bounds would divide it by a mass that depends on other parameters.
-ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling, bool fixed) {
+ast::Expr Translator::prior(const Parameter& parameter, const Type& part, const Sampling& sampling, bool fixed) {
   const Declaration& declared = parameter.statement->declaration;
   const Family& family = *family_named(sampling.family);
   const Arguments arguments = translate_all(sampling.arguments);
@@ -58,16 +63,20 @@ ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling
           ? nullptr
           : templates_.expression("reals__(n, fun i -> 0.0)", {{"n", parameter.declare.sizes.back()}}, sampling.span);
   const Law whole = law(family, arguments, sized, sampling.span);
-  if (!family.fills.empty()) return whole.batched && declared.type.arrays != 1 ? nullptr : whole.code;
-  if (whole.batched && declared.type.rank() != 1) return nullptr;
+  if (!family.fills.empty()) return whole.batched && part.arrays != 1 ? nullptr : whole.code;
+  if (whole.batched && part.rank() != 1) return nullptr;
+  if (const auto ends = sampling.truncation; !ends.empty()) {
+    const bool to_bounds = same(ends[0], declared.lower) && same(ends[1], declared.upper);
+    return to_bounds ? make_call(sampling.span, "Truncated", {whole.code, parameter.low, parameter.high}) : nullptr;
+  }
 
   const bool free_above = !declared.upper.present();
   const bool from_zero = is_number(parameter.low, 0);
   const bool inside_above = free_above || (family.support == Support::unit && is_number(parameter.high, 1));
   const bool inside_below = !declared.lower.present() ||
                             (from_zero && (family.support == Support::positive || family.support == Support::unit));
-  const bool same_ends = family.name == "uniform" && sampling.arguments[0].span.text() == declared.lower.span.text() &&
-                         sampling.arguments[1].span.text() == declared.upper.span.text();
+  const bool same_ends = family.name == "uniform" && same(sampling.arguments[0], declared.lower) &&
+                         same(sampling.arguments[1], declared.upper);
   if ((inside_above && inside_below) || same_ends) return whole.code;
   if ((family.name == "normal" || family.name == "cauchy") && from_zero && free_above &&
       is_number(promoted(arguments[0]).code, 0)) {
@@ -76,27 +85,56 @@ ast::Expr Translator::prior(const Parameter& parameter, const Sampling& sampling
   return fixed ? make_call(sampling.span, "Truncated", {whole.code, parameter.low, parameter.high}) : nullptr;
 }
 
-void Translator::adopt_prior(const Statement& statement, std::vector<Parameter>& all) {
+void Translator::adopt_priors(std::span<const Statement> statements, std::vector<const Statement*>& loops,
+                              std::vector<Parameter>& all) {
+  for (const Statement& statement : statements) {
+    if (statement.kind == Statement::Kind::block) {
+      adopt_priors(statement.body, loops, all);
+    } else if (counts_from_one(statement) && !functions_.contains(statement.parts[1].text)) {
+      scopes_.emplace_back();
+      introduce(statement.declaration.name, int_type, false);
+      loops.push_back(&statement);
+      adopt_priors(statement.body, loops, all);
+      loops.pop_back();
+      scopes_.pop_back();
+    } else {
+      adopt_prior(statement, loops, all);
+    }
+  }
+}
+
+void Translator::adopt_prior(const Statement& statement, std::span<const Statement* const> loops,
+                             std::vector<Parameter>& all) {
   const auto sampling = sampling_of(statement);
   const Family* family = sampling ? family_named(sampling->family) : nullptr;
-  if (!sampling || family == nullptr || !sampling->truncation.empty()) return;
+  if (!sampling || family == nullptr) return;
   const Expression& outcome = *sampling->outcome;
   const bool flattened =
       outcome.kind == Expression::Kind::call && outcome.text == "to_vector" && outcome.parts.size() == 1;
-  const Expression& variable = flattened ? outcome.parts[0] : outcome;
+  const Expression& place = flattened ? outcome.parts[0] : outcome;
+  const Expression& variable = root_of(place);
   const auto parameter = std::ranges::find(all, variable.text, &Parameter::name);
   if (variable.kind != Expression::Kind::name || parameter == all.end() || parameter->distribution) return;
   const Declaration& declared = parameter->statement->declaration;
+  const auto dimensions = swept_dimensions(place, declared, loops);
+  if (!dimensions) return;
+  const bool in_parts = &place != &variable;
+  const auto has_elements = [&](const Expression& end) { return end.present() && translate(end).type.rank() > 0; };
+  if (in_parts && (parameter->scaled || has_elements(declared.lower) || has_elements(declared.upper))) return;
+  const Typed part = translate(place);
   const bool scalars = family->support != Support::other && !declared.word->structured;
-  const bool fills = family->fills == declared.word->name && !flattened && !declared.lower.present() &&
+  const bool fills = family->fills == (declared.word->structured ? declared.word->name : "vector") &&
+                     sampling->truncation.empty() && !flattened && !declared.lower.present() &&
                      !declared.upper.present() && !parameter->scaled;
-  if ((!scalars && !fills) || !Pattern{family->outcome}.accepts(translate(outcome).type, {})) return;
+  const bool by_column = std::ranges::count(*dimensions, declared.sizes.size() - 1) > 0;
+  if ((!scalars && (!fills || by_column)) || !Pattern{family->outcome}.accepts(translate(outcome).type, {})) return;
 
   NameSet needs = parameter->needs;
   for (const Expression& argument : sampling->arguments) {
     if (calls(argument, "_lp")) return;
     add_variables(argument, needs);
   }
+  for (const Statement* loop : loops) needs.erase(loop->declaration.name.text);
   NameSet reached = needs;
   for (std::size_t size = 0; std::exchange(size, reached.size()) != reached.size();) {
     for (const Parameter& other : all) {
@@ -104,8 +142,15 @@ void Translator::adopt_prior(const Statement& statement, std::vector<Parameter>&
     }
   }
   if (reached.contains(variable.text) || !all_declared_by(needs, Section::parameters)) return;
-  parameter->distribution = prior(*parameter, *sampling, all_declared_by(needs, Section::transformed_data));
+  parameter->distribution = prior(*parameter, part.type, *sampling, all_declared_by(needs, Section::transformed_data));
   if (!parameter->distribution) return;
+  if (in_parts) parameter->part = part.code;
+  for (std::size_t i = 0; i < loops.size(); ++i) {
+    const Span& span = loops[i]->parts[1].span;
+    parameter->loops.push_back(
+        {loops[i]->declaration.name, templates_.expression("1", {}, span),
+         templates_.expression("n + 1", {{"n", parameter->declare.sizes[(*dimensions)[i]]}}, span)});
+  }
   parameter->needs = needs;
   parameter->span = statement.span;
   adopted_.insert(&statement);
@@ -148,6 +193,16 @@ void Translator::append_draw(std::vector<Parameter>& all, Parameter& parameter, 
   }
   const Declaration& declared = parameter.statement->declaration;
   if (parameter.scaled) return append_scaled_draw(parameter, into);
+  if (parameter.part) {
+    auto draw =
+        make_statement(parameter.span, ast::Draw{.target = parameter.part, .distribution = parameter.distribution});
+    for (ast::For loop : std::views::reverse(parameter.loops)) {
+      loop.body = {draw};
+      draw = make_statement(parameter.span, std::move(loop));
+    }
+    into.insert(into.end(), {make_statement(parameter.statement->span, parameter.declare), draw});
+    return;
+  }
   if (declared.word->structured && !parameter.distribution) {
     // Where the draws are elements of the Cholesky factor, their addresses say so.
     const bool factored = declared.word->name.ends_with("_matrix");
@@ -193,7 +248,8 @@ ast::Block Translator::parameters() {
     if (all.back().scaled) all.back().needs = scaling;
     introduce(declared.name, declared.type, false);
   }
-  for (const Statement& statement : program_[Section::model]) adopt_prior(statement, all);
+  std::vector<const Statement*> loops;
+  adopt_priors(program_[Section::model], loops, all);
   ast::Block draws;
   for (Parameter& parameter : all) append_draw(all, parameter, draws);
   return draws;

@@ -16,11 +16,6 @@ const Declaration* declaration_of(const Translated& one) {
   return one.source != nullptr && one.source->kind == Statement::Kind::declaration ? &one.source->declaration : nullptr;
 }
 
-void add_assigned(const Statement& statement, NameSet& names) {
-  if (statement.kind == Statement::Kind::assignment) names.insert(root_of(statement.parts[0]).text);
-  for (const Statement& inner : statement.body) add_assigned(inner, names);
-}
-
 void add_read_by_declarations(const Statement& statement, NameSet& names) {
   for (const Expression& size : statement.declaration.sizes) add_variables(size, names);
   add_variables(statement.declaration.value, names);

@@ -22,6 +22,34 @@ ast::Block::value_type effect(const Span& span, std::string_view callee, const s
   return make_statement(span, ast::Evaluate{make_call(span, callee, arguments)});
 }
 
+// No assignment changes a variable's sizes.
+bool reads_values_of(const Expression& expression, const std::set<std::string>& names) {
+  static const std::set<std::string> sizes{"size", "num_elements", "rows", "cols", "dims"};
+  if (expression.kind == Expression::Kind::name) return names.contains(expression.text);
+  const bool measures = expression.kind == Expression::Kind::call && sizes.contains(expression.text);
+  return std::ranges::any_of(expression.parts, [&](const Expression& part) {
+    const auto reads = [&](const Expression& one) { return reads_values_of(one, names); };
+    if (!measures || root_of(part).kind != Expression::Kind::name) return reads(part);
+    for (const Expression* place = &part; place->kind == Expression::Kind::index; place = place->parts.data()) {
+      if (std::ranges::any_of(std::span(place->parts).subspan(1), reads)) return true;
+    }
+    return false;
+  });
+}
+
+// The same loop, but it evaluates its end before each iteration. `counter` is a name that nothing else uses.
+ast::Block as_while(const Span& span, const ast::For& loop, const std::string& counter) {
+  const ast::Expr next = make_name(span, counter);
+  const ast::Expr one = make_expression(span, ast::Literal{std::int64_t{1}});
+  ast::Block body{
+      make_statement(span, ast::Declare{loop.variable, mote::Type::integer}),
+      make_statement(span, ast::Assign{make_name(span, loop.variable.text), next}),
+      make_statement(span, ast::Assign{next, make_expression(span, ast::Binary{ast::BinaryOperator::add, next, one})})};
+  body.insert(body.end(), loop.body.begin(), loop.body.end());
+  const ast::Expr goes_on = make_expression(span, ast::Comparison{{next, loop.high}, {ast::Relation::less}});
+  return {make_statement(span, ast::Assign{next, loop.low}), make_statement(span, ast::While{goes_on, body})};
+}
+
 }  // namespace
 
 ast::Block Translator::block(std::span<const Statement> statements) {
@@ -134,6 +162,10 @@ void Translator::append_loop(const Statement& statement, ast::Block& into) {
 
   const ast::Identifier& variable = statement.declaration.name;
   ast::For counted{variable, make_expression(span, ast::Literal{std::int64_t{1}})};
+  // Stan reads the end of the range, or the container, anew for each iteration.
+  std::set<std::string> assigned;
+  add_assigned(statement, assigned);
+  const bool changes = reads_values_of(last, assigned);
   Type type = int_type;
   if (statement.parts.size() == 2) {
     loop.variable = variable.text;
@@ -149,8 +181,8 @@ void Translator::append_loop(const Statement& statement, ast::Block& into) {
     counted.variable.text = fmt::format("place{}__", temporaries_);
     counted.high = templates_.expression("len(x) + 1", {{"x", items}}, last.span);
     into.push_back(make_statement(span, ast::Assign{items, container.code}));
-    const ast::Expr item =
-        templates_.expression("x[i]", {{"x", items}, {"i", make_name(span, counted.variable.text)}}, last.span);
+    const ast::Expr item = templates_.expression(
+        "x[i]", {{"x", changes ? container.code : items}, {"i", make_name(span, counted.variable.text)}}, last.span);
     counted.body = {make_statement(span, ast::Declare{variable, type.element()}),
                     make_statement(span, ast::Assign{make_name(variable.span, variable.text), item})};
   }
@@ -161,6 +193,10 @@ void Translator::append_loop(const Statement& statement, ast::Block& into) {
   if (loop.jumps > 0) {
     into.push_back(set_flag(span, loop.running, true));
     counted.body = {guarded(span, loop.running, counted.body)};
+  }
+  if (changes && statement.parts.size() == 2) {
+    std::ranges::move(as_while(span, counted, fmt::format("next{}__", ++temporaries_)), std::back_inserter(into));
+    return;
   }
   into.push_back(make_statement(span, std::move(counted)));
 }

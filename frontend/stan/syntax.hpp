@@ -119,4 +119,9 @@ inline const Expression& root_of(const Expression& expression) {
   return expression.kind == Expression::Kind::index ? root_of(expression.parts[0]) : expression;
 }
 
+inline void add_assigned(const Statement& statement, std::set<std::string>& names) {
+  if (statement.kind == Statement::Kind::assignment) names.insert(root_of(statement.parts[0]).text);
+  for (const Statement& inner : statement.body) add_assigned(inner, names);
+}
+
 }  // namespace mote::frontend::stan

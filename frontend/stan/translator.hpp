@@ -133,9 +133,13 @@ class Translator {
 
   // Parameters
   ast::Block parameters();
-  void adopt_prior(const Statement& statement, std::vector<Parameter>& all);
+  // `loops` are those around the statements, the outermost first.
+  void adopt_priors(std::span<const Statement> statements, std::vector<const Statement*>& loops,
+                    std::vector<Parameter>& all);
+  void adopt_prior(const Statement& statement, std::span<const Statement* const> loops, std::vector<Parameter>& all);
   [[nodiscard]] bool all_declared_by(const std::set<std::string>& names, Section last) const;
-  ast::Expr prior(const Parameter& parameter, const Sampling& sampling, bool fixed);
+  // `part` is the type of what one execution of the statement draws.
+  ast::Expr prior(const Parameter& parameter, const Type& part, const Sampling& sampling, bool fixed);
   void append_scaled_draw(const Parameter& parameter, ast::Block& into);
   void append_draw(std::vector<Parameter>& all, Parameter& parameter, ast::Block& into);
 

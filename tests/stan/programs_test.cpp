@@ -58,6 +58,19 @@ TEST(Statements, LoopsJumpsAndFunctions) {
   }
 }
 
+TEST(Statements, ALoopSeesChangesToItsRange) {
+  const Result result = run_stan(R"(
+    generated quantities {
+      int n = 2, last = 0;
+      real total = 0;
+      vector[2] x = [1, 2]';
+      for (i in 1:n) { if (i < 3) n += 2; if (i == 5) break; last = i; }
+      for (one in x) { x[2] = 5; total += one; }
+    })");
+  expect_mean(result, "last", 4);
+  expect_mean(result, "total", 6);
+}
+
 TEST(TransformedData, GivesSizesAndIsDrawnOnce) {
   const std::string text = R"(
     data { int N; array[N] int y; array[max(y), 1, 2] real unused; matrix[0, 2] none; }
