@@ -39,8 +39,6 @@ class AtomicFile {
   // Removes what processes that were killed while they wrote to this path have left in its folder.
   void remove_older_drafts() const;
 
-  // For a library that writes to a path of its own accord.
-  [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   [[nodiscard]] Error failure(std::string_view cause) const;
 
  private:

@@ -3,10 +3,14 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <netcdf.h>
+#include <netcdf_mem.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <numeric>
 #include <set>
@@ -36,7 +40,8 @@ struct NetCdf {
   }
 
   void* handle = library();
-  decltype(&nc_create) create = find<decltype(nc_create)>("nc_create");
+  decltype(&nc_create_mem) create_mem = find<decltype(nc_create_mem)>("nc_create_mem");
+  decltype(&nc_close_memio) close_memio = find<decltype(nc_close_memio)>("nc_close_memio");
   decltype(&nc_close) close = find<decltype(nc_close)>("nc_close");
   decltype(&nc_strerror) strerror = find<decltype(nc_strerror)>("nc_strerror");
   decltype(&nc_def_grp) def_grp = find<decltype(nc_def_grp)>("nc_def_grp");
@@ -46,18 +51,33 @@ struct NetCdf {
   decltype(&nc_put_var) put_var = find<decltype(nc_put_var)>("nc_put_var");
 };
 
+// An image grows in steps of 64 kB, and HDF5's superblock says where the file ends in it. The places are those for
+// addresses of 8 bytes, by the superblock's version ("HDF5 File Format Specification", II.A).
+std::string_view without_padding(std::string_view image) {
+  constexpr std::size_t version_place = 8;
+  constexpr std::array<std::size_t, 4> end_places{40, 44, 28, 28};
+  const auto version = static_cast<unsigned char>(image[version_place]);
+  std::uint64_t end = image.size();
+  if (version < end_places.size()) std::memcpy(&end, image.data() + end_places[version], sizeof(end));
+  return image.substr(0, end);
+}
+
+// It is built in memory, because HDF5 cannot close a file that it has failed to write, and then crashes at exit.
 class NetCdfFile {
  public:
-  explicit NetCdfFile(const AtomicFile& file) : file_(file) {
-    check(calls.create(file.draft().c_str(), NC_NETCDF4 | NC_CLOBBER, &id));
-  }
+  explicit NetCdfFile(AtomicFile& file) : file_(file) { check(calls.create_mem("draws.nc", NC_NETCDF4, 0, &id)); }
   ~NetCdfFile() {
     if (id >= 0) calls.close(id);
   }
   NetCdfFile(const NetCdfFile&) = delete;
   NetCdfFile& operator=(const NetCdfFile&) = delete;
 
-  void close() { check(calls.close(std::exchange(id, -1))); }
+  void close() {
+    NC_memio image{};
+    check(calls.close_memio(std::exchange(id, -1), &image));
+    const std::unique_ptr<void, void (*)(void*)> owner(image.memory, &std::free);
+    file_.write(without_padding({static_cast<const char*>(image.memory), image.size}));
+  }
   void check(int status) const {
     if (status != NC_NOERR) throw file_.failure(calls.strerror(status));
   }
@@ -66,7 +86,7 @@ class NetCdfFile {
   int id = -1;
 
  private:
-  const AtomicFile& file_;
+  AtomicFile& file_;
 };
 
 class Group {
