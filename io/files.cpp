@@ -44,6 +44,22 @@ std::size_t read_into(char* place, std::size_t count, const File& file, const st
   return count;
 }
 
+// weakly_canonical stops at a link to a file that is not there yet.
+std::filesystem::path end_of_links(const std::filesystem::path& path, std::error_code& fault) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 40;
+  fs::path place = fs::absolute(path, fault);
+  for (int links = 0; links <= most_links; ++links) {
+    place = fs::weakly_canonical(place, fault);
+    std::error_code no_link;
+    const fs::path next = fs::read_symlink(place, no_link);
+    if (fault || no_link) return place;
+    place = place.parent_path() / next;
+  }
+  fault = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+  return {};
+}
+
 }  // namespace
 
 std::string read_file(const std::filesystem::path& path, std::size_t most) {
@@ -85,14 +101,14 @@ Data::File held_text(std::string name, std::string text) {
 
 std::filesystem::path resolved(const std::filesystem::path& path) {
   std::error_code unknown;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  return end_of_links(path, unknown);
 }
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   namespace fs = std::filesystem;
   std::error_code fault;
   // Following links first replaces the file that a link points at, and keeps the link.
-  target_ = fs::weakly_canonical(fs::absolute(path_, fault), fault);
+  target_ = end_of_links(path_, fault);
   if (fault) throw failure(fault.message());
   const fs::file_status earlier = fs::status(target_, fault);
   if (fs::exists(earlier)) {
