@@ -22,9 +22,9 @@ void try_path(const std::optional<fs::path>& path, std::string_view what, std::s
   const io::AtomicFile trial(*path);
 }
 
-void require_apart(const Data& data, const RunOptions& options, const Outputs& outputs) {
+void require_apart(const Model& model, const Data& data, const RunOptions& options, const Outputs& outputs) {
   using io::resolved;
-  std::map<fs::path, std::string_view> uses;
+  std::map<fs::path, std::string_view> uses{{resolved(model.parsed().file.source->name()), "holds the model"}};
   for (const std::string& path : {options.checkpoint, options.resume}) {
     if (!path.empty()) uses.emplace(resolved(path), "is also the checkpoint");
   }
@@ -44,7 +44,7 @@ Job::Job(const Model& model, const Data& data, const RunOptions& options, const 
   if (outputs.draws) check_draws_path(*outputs.draws);
   try_path(outputs.weighted, "a file of weighted particles", ".csv");
   try_path(outputs.report, "a report", ".html");
-  require_apart(data, options, outputs);
+  require_apart(model, data, options, outputs);
 }
 
 inference::Census Job::census() {

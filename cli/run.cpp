@@ -23,7 +23,7 @@ struct RunSettings {
 };
 
 Result run_at_terminal(const Model& model, const Data& data, RunOptions options, const Outputs& outputs) {
-  const Terminal terminal(options);
+  const Terminal terminal(options, !options.checkpoint.empty() || outputs.draws || outputs.weighted || outputs.report);
   return run(model, data, options, outputs);
 }
 

@@ -34,7 +34,7 @@ void stop_on(int signal, const struct sigaction& earlier, unsigned flags) {
 
 }  // namespace
 
-Terminal::Terminal(RunOptions& options) : next_(Clock::now() + first_delay) {
+Terminal::Terminal(RunOptions& options, bool writes_files) : next_(Clock::now() + first_delay) {
   options.stop = &stop_asked;
   if (isatty(STDERR_FILENO) != 0) options.progress = [this](const Progress& progress) { show(progress); };
   options.log = [this](const std::string& line) {
@@ -44,7 +44,7 @@ Terminal::Terminal(RunOptions& options) : next_(Clock::now() + first_delay) {
   sigaction(SIGTERM, nullptr, &earlier_termination_);
   stop_on(SIGINT, earlier_interrupt_, SA_RESETHAND);
   // `timeout` and schedulers may send SIGTERM twice, to the process and to its group.
-  if (!options.checkpoint.empty()) stop_on(SIGTERM, earlier_termination_, 0);
+  if (writes_files) stop_on(SIGTERM, earlier_termination_, 0);
 }
 
 Terminal::~Terminal() {

@@ -10,10 +10,11 @@
 namespace mote::cli {
 
 // While it lives, a first Ctrl-C stops the run with an Error, and a second ends the process. SIGTERM stops a run that
-// has a checkpoint. If standard error is a terminal, it shows the run's progress there, and clears the line again.
+// writes files, so that it can save its checkpoint and remove its drafts. If standard error is a terminal, it shows the
+// run's progress there, and clears the line again.
 class Terminal {
  public:
-  explicit Terminal(RunOptions& options);
+  Terminal(RunOptions& options, bool writes_files);
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();

@@ -3,13 +3,15 @@
 import json
 import math
 import re
+import resource
 import shutil
 import statistics
 import subprocess
+import time
 import unittest
 from html.parser import HTMLParser
 
-from workbench import FILES, Workbench, Y, log_normal, mean_posterior
+from workbench import FILES, MOTE, Workbench, Y, log_normal, mean_posterior
 
 BROWSER = shutil.which("chromium-headless-shell")
 MARKUP = "</text><script>document.title='run'</script><i onclick=\"f()\">&amp;"
@@ -64,6 +66,52 @@ class Paths(Workbench):
         self.refusal("never.mote --method importance -n 100 --weighted all.csv --report page.html")
         self.assertEqual((self.folder / "all.csv").read_text(), "earlier")
         self.assertEqual({path.name for path in self.folder.iterdir()}, {*FILES, "all.csv", "never.mote"})
+
+    def test_the_model_is_not_written_over(self):
+        self.write("mean.html", FILES["mean.mote"])
+        self.assertIn("holds the model", self.refusal("mean.html --data y.json --report ./mean.html"))
+
+    def test_links_to_files_that_are_not_there_yet_are_followed(self):
+        (self.folder / "store").mkdir()
+        links = {"d.csv": "store/next.csv", "store/next.csv": "real.csv", "job": "store/job", "loop.csv": "loop.csv"}
+        for link, target in links.items():
+            (self.folder / link).symlink_to(target)
+        self.assertIn("also to hold", self.refusal("mean.mote --data y.json --output d.csv --weighted store/real.csv"))
+        self.assertIn("symbolic links", self.refusal("mean.mote --data y.json --output loop.csv"))
+        self.result("mean.mote --data y.json --output d.csv --checkpoint job")
+        self.assertTrue(all((self.folder / link).is_symlink() for link in links))
+        self.assertEqual(len(self.rows("store/real.csv")), 4000)
+        self.assertTrue((self.folder / "store/job").is_file())
+
+    def test_a_netcdf_file_needs_room_for_its_contents_and_no_more(self):
+        def limited(size):
+            return subprocess.run(
+                [MOTE, "run", "mean.mote", "--data", "y.json", "--draws", "10", "--output", "d.nc"],
+                cwd=self.folder,
+                capture_output=True,
+                text=True,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+            )
+
+        done = limited(2000)
+        self.assertEqual((done.returncode, done.stderr), (1, "error: cannot write `d.nc`: File too large\n"))
+        self.assertEqual({path.name for path in self.folder.iterdir()}, {*FILES})
+        self.assertEqual(limited(30_000).returncode, 0)
+
+    def test_sigterm_leaves_no_draft(self):
+        words = "run mean.mote --data y.json --method importance -n 2e7 --weighted all.csv"
+        with subprocess.Popen([MOTE, *words.split()], cwd=self.folder, stderr=subprocess.DEVNULL) as job:
+            while job.poll() is None and not self.has_draft():
+                time.sleep(0.005)
+            job.terminate()
+        self.assertEqual(job.returncode, 143)
+        self.assertEqual({path.name for path in self.folder.iterdir()}, {*FILES})
+
+    def has_draft(self):
+        try:
+            return any(path.stat().st_size > 0 for path in self.folder.glob(".mote-*.partial"))
+        except FileNotFoundError:
+            return False
 
 
 class Predictions(Workbench):
