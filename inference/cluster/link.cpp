@@ -2,12 +2,9 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdlib>
 #include <list>
 #include <mote/error.hpp>
@@ -93,35 +90,16 @@ void start_mpi() {
   }
 }
 
-// 1 for each processor that the process may use.
-std::vector<int> processors_of(pid_t process) {
-  constexpr int most_processors = 8192;
-  std::array<cpu_set_t, most_processors / CPU_SETSIZE> mask{};
-  sched_getaffinity(process, sizeof(mask), mask.data());
-  std::vector<int> allowed(most_processors);
-  for (int i = 0; i < most_processors; ++i) allowed[i] = CPU_ISSET_S(i, sizeof(mask), mask.data()) ? 1 : 0;
-  return allowed;
-}
-
 Seat find_seat(MPI_Comm all) {
-  Seat seat;
   MPI_Comm machine{};
   MOTE_MPI_CALL(MPI_Comm_split_type, all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MOTE_MPI_CALL(MPI_Comm_rank, machine, &seat.local_rank);
-  const std::vector<int> own = processors_of(0);
-  const std::vector<int> launchers = processors_of(getppid());
+  int local_rank = 0;
+  MOTE_MPI_CALL(MPI_Comm_rank, machine, &local_rank);
+  const std::vector<int> own = own_processors();
   std::vector<int> users(own.size());
   MOTE_MPI_CALL(MPI_Allreduce, own.data(), users.data(), static_cast<int>(own.size()), MPI_INT, MPI_SUM, machine);
   MOTE_MPI_CALL(MPI_Comm_free, &machine);
-  double share = 0;
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i] != 0) share += 1.0 / users[i];
-    if (users[i] > 0) ++seat.busy_processors;
-    if (users[i] == 0) seat.idle_processors += launchers[i];
-  }
-  constexpr double rounding = 1e-6;
-  seat.threads = std::max(1, static_cast<int>(share + rounding));
-  return seat;
+  return seat_among(users, local_rank);
 }
 
 }  // namespace

@@ -7,17 +7,9 @@
 #include <optional>
 #include <string>
 
-namespace mote::inference {
+#include "inference/cluster/seat.hpp"
 
-// How this process shares its machine with the other ranks there.
-struct Seat {
-  int local_rank = 0;
-  // Each processor that the rank may use, divided by the number of ranks that may use it.
-  int threads = 1;
-  // The processors that the launcher may use and no rank may.
-  int idle_processors = 0;
-  int busy_processors = 0;
-};
+namespace mote::inference {
 
 // Starts MPI unless the program has, and then also ends it at exit. Throws if there is no MPI.
 int world_rank();
