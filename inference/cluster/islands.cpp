@@ -79,6 +79,19 @@ RunOptions island_options(const Ranks& ranks, RunOptions options) {
   return options;
 }
 
+Result run_island(const Ranks& ranks, const RunOptions& own, const std::function<Result(const RunOptions&)>& method) {
+  try {
+    return method(own);
+  } catch (const Error& error) {
+    if (own.stop != nullptr && *own.stop) throw;
+    Diagnostic failure = error.diagnostic();
+    failure.notes.push_back(fmt::format(
+        "this is known only of one rank's island, and any count is per rank; -n counts the particles of all {} ranks",
+        ranks.size()));
+    throw Error(std::move(failure));
+  }
+}
+
 // The islands' shares of the sum of exp(log_weight), and the log of its mean.
 struct Shares {
   std::vector<double> of;
@@ -270,7 +283,7 @@ Result run_islands(const Ranks& ranks, const RunOptions& options, const Census& 
         "with --mpi, only importance sampling can write --weighted, since the particles of other methods stay on "
         "their ranks; --output writes equally weighted draws");
   }
-  Result own = method(island_options(ranks, options));
+  Result own = run_island(ranks, island_options(ranks, options), method);
   const auto began = std::chrono::steady_clock::now();
   Result result = Archipelago(ranks, options, std::move(own)).combine();
   result.seconds.sample += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
