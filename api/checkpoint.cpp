@@ -17,6 +17,8 @@ using inference::Archive;
 using inference::Journal;
 
 constexpr std::string_view job_section = "job";
+constexpr std::string_view settled_section = "settled";
+constexpr std::string_view spare_prefix = "spare: ";
 
 // Schedulers wait 10 to 30 seconds between SIGTERM and SIGKILL.
 constexpr std::chrono::seconds patience{5};
@@ -64,32 +66,52 @@ std::int64_t steady_rows(const ast::File& file, const Dataset& dataset, std::spa
 
 }  // namespace
 
-Checkpoint::Checkpoint(RunOptions& options, int rank)
-    : path_(path_for(options.checkpoint, rank)),
-      resumed_(path_for(options.resume, rank)),
-      setup_{.every = options.checkpoint_every, .stop = options.stop, .log = rank == 0 ? options.log : nullptr} {
+Checkpoint::Checkpoint(RunOptions& options, const inference::Ranks& ranks)
+    : path_(path_for(options.checkpoint, ranks.rank())),
+      resumed_(path_for(options.resume, ranks.rank())),
+      setup_{.every = options.checkpoint_every, .stop = options.stop, .log = ranks.leads() ? options.log : nullptr} {
   if (setup_.every && path_.empty()) throw Error("--checkpoint-every needs --checkpoint");
   if (setup_.every && !(*setup_.every >= 0))
     throw Error(fmt::format("the seconds between checkpoints must be at least 0, but are {}", *setup_.every));
+  if (ranks.size() > 1 || holds_something(path_for(options.checkpoint, 1))) shared_path_ = options.checkpoint;
   if (are_one(path_, resumed_)) {
     resumed_ = path_;
-  } else if (!resumed_.empty() && (rank == 0 || holds_something(resumed_))) {
-    read(resumed_);
+  } else if (!resumed_.empty() && (ranks.leads() || holds_something(resumed_))) {
+    earlier_.push_back(read(resumed_));
   }
-  if (holds_something(path_)) read(path_);
-  if (!earlier_.empty() && earlier_[0].path == resumed_) fill_open_choices(options, earlier_[0].terms);
+  if (holds_something(path_)) earlier_.push_back(read(path_));
+
+  bool first_has_file = !earlier_.empty();
+  Terms choices;
+  if (first_has_file && earlier_[0].path == resumed_) choices.options = earlier_[0].terms.options;
+  ranks.broadcast(first_has_file);
+  ranks.broadcast(choices);
+  fill_open_choices(options, choices);
+  is_orphan_ = !first_has_file && !ranks.leads();
+  // A job that fails before its first rank has saved any work takes away that rank's file, and with it the seed.
+  if (is_orphan_)
+    std::erase_if(earlier_, [](const Earlier& earlier) { return earlier.settled && earlier.settled->rows.empty(); });
   if (path_.empty() || options.stop == nullptr) return;
   watcher_ = std::jthread(follow, options.stop, &gives_up_);
   options.stop = &gives_up_;
 }
 
-void Checkpoint::read(const std::string& path) {
+Checkpoint::Earlier Checkpoint::read(const std::string& path) const {
   try {
     const io::CheckpointSections file = io::read_checkpoint(path);
     if (file.sections.empty() || file.sections[0].first != job_section) throw inference::Malformed();
-    Earlier& earlier = earlier_.emplace_back(Earlier{path});
+    Earlier earlier{path};
     Archive(file.sections[0].second)(earlier.revision, earlier.terms);
-    for (const auto& [name, bytes] : std::span(file.sections).subspan(1)) earlier.entries[name] = {bytes, file.owner};
+    for (const auto& [name, bytes] : std::span(file.sections).subspan(1)) {
+      if (name.starts_with(spare_prefix)) {
+        earlier.spares[std::string(name.substr(spare_prefix.size()))] = {bytes, file.owner};
+      } else if (name != settled_section) {
+        earlier.entries[name] = {bytes, file.owner};
+      } else if (earlier.revision == inference::journal_revision) {
+        Archive{bytes}(earlier.settled.emplace());
+      }
+    }
+    return earlier;
   } catch (const inference::Malformed&) {
     throw refusal(path, Error("its description of the job is damaged"));
   } catch (const Error& cause) {
@@ -117,11 +139,12 @@ void Checkpoint::begin(const Model& model, const Dataset& dataset, const RunOpti
   setup_.write = [this](const Journal::Contents& contents) { try_to_write(contents); };
   if (!earlier_.empty()) return;
   // However soon the run is killed, the next one finds its seed.
-  write({});
+  write(terms_, settled_, {});
   is_blank_ = true;
 }
 
 void Checkpoint::adopt(Earlier& earlier, const Model& model, const Dataset& dataset) {
+  const bool mended = earlier.settled && withdraw_mended_rows(earlier.terms, *earlier.settled, terms_);
   std::vector<std::string> longer;
   try {
     longer = require_same(earlier.terms, terms_, model, dataset);
@@ -133,19 +156,36 @@ void Checkpoint::adopt(Earlier& earlier, const Model& model, const Dataset& data
   setup_.origin = earlier.path;
 
   Journal::Entries entries = std::move(earlier.entries);
+  Journal::Entries spares = std::move(earlier.spares);
+  if (earlier.settled) spares.merge(resting_on(*earlier.settled, entries));
   std::string news = longer.empty() ? "" : ", and rows have been added";
+  if (mended) {
+    news = "; data that no run had finished has changed, so the work on it is done again";
+    entries = spares;
+  }
   if (earlier.revision != inference::journal_revision) {
     news += "; another release of mote saved it, so its work is done again";
     entries.clear();
   } else if (!longer.empty() && steady_rows(model.parsed().file, dataset, longer) == 0) {
     news += "; the model may depend on later rows or on their number, so the old rows are done again";
     entries.clear();
+    spares.clear();
   } else if (!longer.empty()) {
-    std::erase_if(entries, [](const auto& entry) { return !outlasts_rows(entry.second); });
+    entries = resting_on({.steps = inference::all_steps}, std::move(entries));
   }
+  if (earlier.settled) inherit(*earlier.settled, std::move(spares));
   entries.merge(setup_.entries);
   setup_.entries = std::move(entries);
   greeting_ = fmt::format("resuming from `{}`, with seed {}{}", earlier.path, terms_.seed, news);
+}
+
+// Of two files, the one whose finished run went further counts.
+void Checkpoint::inherit(Settled settled, Journal::Entries spares) {
+  settled.steps = -1;
+  for (const auto& [name, entry] : spares) settled.steps = std::max(settled.steps, inference::steps_of(entry));
+  if (settled_ && settled_->rows > settled.rows) return;
+  settled_ = std::move(settled);
+  spares_ = std::move(spares);
 }
 
 Journal Checkpoint::journal(DeviceKind device, bool takes_rows, bool rejects) {
@@ -167,15 +207,19 @@ Journal Checkpoint::journal(DeviceKind device, bool takes_rows, bool rejects) {
   return journal_;
 }
 
-void Checkpoint::write(const Journal::Contents& contents) {
+void Checkpoint::write(Terms& terms, std::optional<Settled>& settled, const Journal::Contents& contents) {
   io::CheckpointWriter file(path_);
   Archive archive([&](std::string_view bytes) { file.write(bytes); });
   std::int64_t revision = inference::journal_revision;
-  archive(revision, terms_);
+  archive(revision, terms);
   file.end_section(job_section);
   for (const auto& [name, state] : contents) {
     state(archive);
     file.end_section(name);
+  }
+  if (settled) {
+    archive(*settled);
+    file.end_section(settled_section);
   }
   file.commit();
   is_blank_ = false;
@@ -184,7 +228,7 @@ void Checkpoint::write(const Journal::Contents& contents) {
 // The disk may have room again by the next time, and the run may well finish without a checkpoint.
 void Checkpoint::try_to_write(const Journal::Contents& contents) {
   try {
-    write(contents);
+    write(terms_, settled_, contents);
     failure_.reset();
   } catch (const Error& error) {
     if (!failure_) log(error.diagnostic().message + "; the checkpoint stays as it was");
@@ -193,7 +237,9 @@ void Checkpoint::try_to_write(const Journal::Contents& contents) {
 }
 
 void Checkpoint::finish(Result& result) {
-  if (failure_) {
+  const std::optional<Settled> before = std::exchange(settled_, all_of(terms_));
+  spares_.clear();
+  if (failure_ || !before || before->rows != settled_->rows) {
     journal_.save();
   } else {
     journal_.flush();
@@ -205,14 +251,45 @@ void Checkpoint::finish(Result& result) {
                              .notes = {"the checkpoint stays as it was, and lacks the end of the run"}});
 }
 
-Error Checkpoint::abandon(const Error& error) {
-  if (path_.empty()) return error;
-  if (setup_.stop == nullptr || !*setup_.stop) {
+void Checkpoint::abandon() {
+  if (is_stopped()) {
+    journal_.flush();
+  } else if (std::error_code unknown; is_blank_) {
     // It would only keep the mended job from starting.
-    if (std::error_code unknown; is_blank_) fs::remove(io::resolved(path_), unknown);
-    return error;
+    fs::remove(io::resolved(path_), unknown);
+  } else if (journal_.saves() && holds_something(path_)) {
+    try {
+      put_rows_on_trial();
+    } catch (const Error& error) {
+      log(error.diagnostic().message + "; the checkpoint stays as it was");
+    }
   }
-  journal_.flush();
+}
+
+// It starts from the file, since the journal has no copy of the state that the latest save was offered. That work
+// still counts if the data was not the cause.
+void Checkpoint::put_rows_on_trial() {
+  Earlier saved = read(path_);
+  if (saved.revision != inference::journal_revision) return;
+  Journal::Entries spares = std::move(saved.spares);
+  const std::size_t had = spares.size();
+  if (saved.terms.data == terms_.data) {
+    for (const auto& [name, entry] : spares_) {
+      const auto kept = saved.entries.find(name);
+      if (kept == saved.entries.end() || kept->second.bytes != entry.bytes) spares.emplace(name, entry);
+    }
+  }
+  if (saved.settled && spares.size() == had) return;
+  if (!saved.settled) saved.settled = saved.terms.data == terms_.data ? settled_.value_or(Settled()) : Settled();
+  for (const auto& [name, entry] : spares) saved.entries[std::string(spare_prefix) + name] = entry;
+  Journal::Contents contents;
+  for (const auto& [name, entry] : saved.entries)
+    contents.emplace_back(name, [bytes = entry.bytes](Archive& archive) { archive.put(bytes); });
+  write(saved.terms, saved.settled, contents);
+}
+
+Error Checkpoint::with_advice(const Error& error) const {
+  if (path_.empty() || !is_stopped()) return error;
   Diagnostic stopped = error.diagnostic();
   if (failure_) stopped.notes.push_back(failure_->message + "; the checkpoint stays as it was");
   if (holds_something(path_))
@@ -224,7 +301,12 @@ Error Checkpoint::refusal(const std::string& path, const Error& cause) const {
   Diagnostic refused = cause.diagnostic();
   refused.message =
       fmt::format("cannot {} `{}`: {}", path == resumed_ ? "resume from" : "replace", path, refused.message);
-  if (path == path_) refused.notes.emplace_back("to start afresh, delete that file or name another");
+  if (path != path_) return Error(std::move(refused));
+  if (is_orphan_) refused.notes.push_back(fmt::format("`{}`, which rank 0 saved with it, is missing", shared_path_));
+  refused.notes.push_back(
+      shared_path_.empty()
+          ? "to start afresh, delete that file or name another"
+          : fmt::format("to start afresh, delete `{0}` and `{0}.rank*`, or name another file", shared_path_));
   return Error(std::move(refused));
 }
 

@@ -3,17 +3,17 @@
 
 #include <thread>
 
-#include "api/terms.hpp"
-#include "inference/journal/journal.hpp"
+#include "api/settled.hpp"
+#include "inference/cluster/ranks.hpp"
 
 namespace mote::api {
 
 class Checkpoint {
  public:
   // Reads the files that the options name; a rank but the first has files of its own. Without any, it does nothing.
-  // A method or a count that the options leave open becomes that of the file to resume from.
+  // A method or a count that the options leave open becomes that of the first rank's file to resume from.
   // A run that saves should stop where it can go on from, so `options.stop` is replaced by one that follows later.
-  explicit Checkpoint(RunOptions& options, int rank = 0);
+  explicit Checkpoint(RunOptions& options, const inference::Ranks& ranks = {});
 
   // What an earlier run has settled.
   [[nodiscard]] std::optional<std::uint64_t> seed() const;
@@ -28,8 +28,11 @@ class Checkpoint {
 
   // Saves the end of the run. A save that failed does not end a run, but its result says so.
   void finish(Result& result);
-  // For a run that has thrown this: saves what a stopped run has done, and returns the Error to throw instead.
-  [[nodiscard]] Error abandon(const Error& error);
+  // For a run that has thrown. Saves what a stopped run has done. After any other failure, the file is left such that
+  // mended data can resume from it.
+  void abandon();
+  // Tells how to go on from an abandoned run that was stopped.
+  [[nodiscard]] Error with_advice(const Error& error) const;
 
  private:
   struct Earlier {
@@ -37,18 +40,30 @@ class Checkpoint {
     std::int64_t revision = 0;
     Terms terms;
     inference::Journal::Entries entries;
+    std::optional<Settled> settled;
+    inference::Journal::Entries spares;
   };
 
-  void read(const std::string& path);
+  [[nodiscard]] Earlier read(const std::string& path) const;
   void adopt(Earlier& earlier, const Model& model, const Dataset& dataset);
-  void write(const inference::Journal::Contents& contents);
+  void inherit(Settled settled, inference::Journal::Entries spares);
+  void put_rows_on_trial();
+  void write(Terms& terms, std::optional<Settled>& settled, const inference::Journal::Contents& contents);
   void try_to_write(const inference::Journal::Contents& contents);
   [[nodiscard]] Error refusal(const std::string& path, const Error& cause) const;
+  [[nodiscard]] bool is_stopped() const { return setup_.stop != nullptr && *setup_.stop; }
   void log(const std::string& line) const;
 
   std::string path_;
   std::string resumed_;
+  // That of the first rank, if there are or were several.
+  std::string shared_path_;
+  // Whether the first rank has no file, and this is another.
+  bool is_orphan_ = false;
   std::vector<Earlier> earlier_;
+  std::optional<Settled> settled_;
+  // The entries that rest on settled rows, which the run may replace before it fails.
+  inference::Journal::Entries spares_;
   Terms terms_;
   // What the log says of them.
   std::string greeting_;

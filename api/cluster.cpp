@@ -1,14 +1,11 @@
 #include "api/cluster.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <llvm/Support/xxhash.h>
 
 #include <chrono>
 #include <mote/mpi.hpp>
 
-#include "api/compile.hpp"
-#include "api/describe.hpp"
+#include "api/terms.hpp"
 #include "inference/counts.hpp"
 #include "inference/sweep.hpp"
 #include "kernels/driver.hpp"
@@ -39,20 +36,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds listening_interval{10};
 constexpr double long_run_seconds = 10;
 
-template <class T>
-std::uint64_t hash_of_items(const std::vector<T>& items) {
-  return llvm::xxh3_64bits({reinterpret_cast<const std::uint8_t*>(items.data()), items.size() * sizeof(T)});
-}
-
-std::string digest_of(const Dataset& dataset) {
-  std::string digest = fmt::format("{}", dataset.sizes);
-  for (const DataArray& array : dataset.arrays) {
-    digest += fmt::format(" {} {} {} {} {}", array.shape, hash_of_items(array.row_starts), hash_of_items(array.reals),
-                          hash_of_items(array.integers), hash_of_items(array.missing));
-  }
-  return digest;
-}
-
 }  // namespace
 
 RunOptions options_among(const inference::Ranks& ranks, RunOptions options) {
@@ -70,17 +53,10 @@ RunOptions options_among(const inference::Ranks& ranks, RunOptions options) {
 void require_same_inputs(const inference::Ranks& ranks, const Model& model, const Dataset& dataset,
                          const RunOptions& options, const Outputs& outputs) {
   if (ranks.size() == 1) return;
-  constexpr std::array names{"another model", "other data", "other options"};
-  const std::vector<std::string> own{
-      hash_of(*model.parsed().file.source), digest_of(dataset),
-      fmt::format("{} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.method), options.particles,
-                  static_cast<int>(options.device), static_cast<int>(options.precision), options.max_iterations,
-                  options.ess_threshold, options.forecast, options.draws, options.given, outputs.predict)};
-  std::vector<std::string> first = own;
+  const Terms own = abridged(terms_of(model, dataset, options, outputs, ranks.size()));
+  Terms first = own;
   ranks.broadcast(first);
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i] != first[i]) throw Error(fmt::format("rank {} was given {} than rank 0", ranks.rank(), names[i]));
-  }
+  require_same_as_first_rank(first, own, ranks.rank());
 }
 
 DeviceKind device_among(const inference::Ranks& ranks, const RunOptions& options,

@@ -27,7 +27,7 @@ Result run_among(const inference::Ranks& ranks, const Model& model, const Data& 
   const auto dataset = api::with_forecast(model, observed, options);
   // The seed comes from the checkpoint of rank 0, so no other may exist before that one.
   if (ranks.leads()) checkpoint.begin(model, *observed, options, outputs, ranks.size());
-  api::require_same_inputs(ranks, model, *dataset, options, outputs);
+  api::require_same_inputs(ranks, model, *observed, options, outputs);
   if (!ranks.leads()) checkpoint.begin(model, *observed, options, outputs, ranks.size());
   const auto trial = [&](const RunOptions& smaller) { return run(model, data, smaller, {.predict = outputs.predict}); };
   const auto choose = [&](const RunOptions& share) {
@@ -69,14 +69,18 @@ Result run(const Model& model, const Data& data, const RunOptions& options, cons
   return api::with_rejections(model, data, options, [&](bool rejects) {
     const auto attempt = [&](const inference::Ranks& ranks) {
       RunOptions settled = options;
-      api::Checkpoint checkpoint(settled, ranks.rank());
+      api::Checkpoint checkpoint(settled, ranks);
       settled.seed = options.seed.value_or(checkpoint.seed().value_or(spare_seed));
       if (options.mpi) settled = api::options_among(ranks, std::move(settled));
       try {
         return run_among(ranks, model, data, settled, ranks.leads() ? outputs : Outputs{.predict = outputs.predict},
                          rejects, checkpoint);
       } catch (const Error& error) {
-        throw checkpoint.abandon(error);
+        checkpoint.abandon();
+        throw checkpoint.with_advice(error);
+      } catch (...) {
+        checkpoint.abandon();
+        throw;
       }
     };
     if (!options.mpi) return attempt({});

@@ -56,12 +56,21 @@ void require_same_model(const std::string& saved, const std::shared_ptr<const So
               fmt::format("the model `{}` has changed, first in line {}", source->name(), line));
 }
 
-Error other_option(std::string_view name, std::string_view saved, std::string_view now) {
-  const auto worded = [&](std::string_view value) {
-    return value.empty() ? fmt::format("no {}", name)
-                         : fmt::format("{}{}{}", name, value == "on" ? "" : " ", value == "on" ? "" : value);
+// The first option that differs, as each side has it.
+std::optional<std::pair<std::string, std::string>> other_option(const Terms& one, const Terms& other) {
+  std::optional<std::pair<std::string, std::string>> first;
+  const auto note = [&](std::string_view name, std::string_view was, std::string_view is) {
+    const auto worded = [&](std::string_view value) {
+      return value.empty() ? fmt::format("no {}", name)
+                           : fmt::format("{}{}{}", name, value == "on" ? "" : " ", value == "on" ? "" : value);
+    };
+    if (!first && was != is) first.emplace(worded(was), worded(is));
   };
-  return Error(fmt::format("it was made with {}, and this run has {}", worded(saved), worded(now)));
+  compare(by_name(one.options), by_name(other.options), note);
+  note("--seed", fmt::to_string(one.seed), fmt::to_string(other.seed));
+  if (one.device != DeviceKind::automatic && other.device != DeviceKind::automatic)
+    note("--device", io::name_of(one.device), io::name_of(other.device));
+  return first;
 }
 
 Error changed_row(const DataArray& array, std::size_t row) {
@@ -120,13 +129,8 @@ void fill_open_choices(RunOptions& options, const Terms& saved) {
 std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model,
                                       const Dataset& dataset) {
   require_same_model(saved.model, model.parsed().file.source);
-  compare(by_name(saved.options), by_name(now.options),
-          [](const std::string& name, const std::string& was, const std::string& is) {
-            throw other_option(name, was, is);
-          });
-  if (saved.seed != now.seed) throw other_option("--seed", fmt::to_string(saved.seed), fmt::to_string(now.seed));
-  if (saved.device != now.device && saved.device != DeviceKind::automatic && now.device != DeviceKind::automatic)
-    throw other_option("--device", io::name_of(saved.device), io::name_of(now.device));
+  if (const auto option = other_option(saved, now))
+    throw Error(fmt::format("it was made with {}, and this run has {}", option->first, option->second));
   compare(by_name(saved.labels), by_name(now.labels), [](const std::string& count, const auto&, const auto&) {
     throw Error(fmt::format("the labels of the categories that `{}` counts have changed", count));
   });
@@ -141,6 +145,25 @@ std::vector<std::string> require_same(const Terms& saved, const Terms& now, cons
     longer.push_back(name);
   });
   return longer;
+}
+
+Terms abridged(Terms terms) {
+  for (auto& [name, rows] : terms.data) {
+    const std::string_view bytes(reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(rows[0]));
+    rows = {static_cast<std::uint32_t>(rows.size()), io::checksum(bytes)};
+  }
+  return terms;
+}
+
+void require_same_as_first_rank(const Terms& first, const Terms& own, int rank) {
+  if (own.model != first.model) throw Error(fmt::format("rank {} was given another model than rank 0", rank));
+  if (const auto option = other_option(own, first))
+    throw Error(fmt::format("rank {} was given {}, and rank 0 {}", rank, option->first, option->second));
+  const auto refuse = [&](const std::string& name, const auto&, const auto&) {
+    throw Error(fmt::format("rank {} was given other data than rank 0, in `{}`", rank, name));
+  };
+  compare(by_name(first.data), by_name(own.data), refuse);
+  compare(by_name(first.labels), by_name(own.labels), refuse);
 }
 
 }  // namespace mote::api

@@ -33,4 +33,9 @@ void fill_open_choices(RunOptions& options, const Terms& saved);
 // Returns the names of that data.
 std::vector<std::string> require_same(const Terms& saved, const Terms& now, const Model& model, const Dataset& dataset);
 
+// With one checksum for all the rows of each name, so that they are small enough to send.
+Terms abridged(Terms terms);
+// Throws an Error whose message is the first difference.
+void require_same_as_first_rank(const Terms& first, const Terms& own, int rank);
+
 }  // namespace mote::api

@@ -164,10 +164,10 @@ std::uint64_t digest_of(const State& state, std::uint64_t earlier) {
   return std::hash<std::string>()(bytes);
 }
 
-bool outlasts_rows(const Journal::Entry& entry) {
+std::int64_t steps_of(const Journal::Entry& entry) {
   std::int64_t steps = all_steps;
   if (Archive archive(entry.bytes); entry.bytes.size() >= sizeof(steps)) archive(steps);
-  return steps != all_steps;
+  return steps;
 }
 
 // Here and elsewhere, binding all the fields makes the compiler point out one that is added and not saved.

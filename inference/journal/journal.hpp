@@ -99,8 +99,8 @@ class Journal {
   std::shared_ptr<Witnessed> witnessed_;
 };
 
-// Whether the entry still holds once rows have been added to the series.
-bool outlasts_rows(const Journal::Entry& entry);
+// What the entry rests on. Unless that is `all_steps`, it still holds once rows have been added to the series.
+std::int64_t steps_of(const Journal::Entry& entry);
 
 void transfer(Archive& archive, kernels::Address& address);
 void transfer(Archive& archive, Weighing& weighing);

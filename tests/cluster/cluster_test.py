@@ -137,6 +137,33 @@ class Cluster(Workbench):
                 done = self.launch((3, f"walk.mote --data y.json --mpi {words}"), status=1)
                 self.assertEqual(done.stderr.count(reason), 1, done.stderr)
 
+    def test_a_failed_job_leaves_nothing_in_the_way_of_the_mended_one(self):
+        words = "walk.mote --data y.json -n 3000 --mpi --checkpoint job --resume job"
+        self.launch((3, f"{words} --weighted w.csv"), status=1)
+        self.assertEqual(list(self.folder.glob("job*")), [])
+        self.launch((3, words))
+        (self.folder / "job").unlink()
+        refusal = self.launch((3, words), status=1).stderr
+        self.assertIn("`job`, which rank 0 saved with it, is missing", refusal)
+        self.assertIn("delete `job` and `job.rank*`", refusal)
+
+    def test_a_rank_without_its_file_starts_over(self):
+        words = "walk.mote --data y.json --mpi --json --checkpoint job --resume job"
+        whole = json.loads(self.launch((3, f"{words} -n 3000 --method filter")).stdout)
+        (self.folder / "job.rank1").unlink()
+        self.assertEqual(json.loads(self.launch((3, words)).stdout) | {"seconds": 0}, whole | {"seconds": 0})
+
+    def test_an_option_that_differs_is_named(self):
+        words = "walk.mote --data y.json --mpi"
+        done = self.launch((2, words), (1, f"{words} --forecast 2"), status=1)
+        self.assertIn("rank 2 was given --forecast 2, and rank 0 no --forecast", done.stderr)
+
+    def test_errors_of_an_island_say_so(self):
+        self.write("never.mote", "x ~ Normal(0, 1)\ncondition(x > 50)\n")
+        for words in ["walk.mote --data y.json -n 3e12", "never.mote --method temper -n 300"]:
+            with self.subTest(words):
+                self.assertIn("only of one rank's island", self.launch((3, f"{words} --mpi"), status=1).stderr)
+
     def test_copies_without_the_option_are_pointed_out(self):
         self.assertEqual(self.launch((2, "mean.mote --data y.json")).stderr.count("add --mpi"), 1)
 
