@@ -279,7 +279,7 @@ void Translator::append_sampling(const Sampling& sampling, const Span& span, ast
   if (!observes_data) file_.has_evidence = false;
 
   if (family == nullptr) {
-    const std::string name = sampling.family + (is_function(sampling.family + "_lpmf") ? "_lpmf" : "_lpdf");
+    const std::string name = sampling.family + (functions_.contains(sampling.family + "_lpmf") ? "_lpmf" : "_lpdf");
     require_known(name, sampling.span);
     if (!sampling.truncation.empty()) throw Error(span, fmt::format("mote does not cover truncating `{}`", name));
     if (functions_.contains(name)) file_.has_evidence = false;

@@ -135,6 +135,14 @@ TEST(Model, RejectsAndScoresRepeatedly) {
   expect_mean(result, "y", 0.25);
 }
 
+TEST(Density, UsesAnOverloadOfABuiltInDistribution) {
+  const Model model = stan(R"(
+    functions { real exponential_lpdf(real x, int rate) { return -10 * rate * x; } }
+    parameters { real x; }
+    model { x ~ exponential(2); x ~ exponential(1.0); })");
+  EXPECT_NEAR(density(model, {}, {{"x", 3}}).log_density, -63, 1e-12);
+}
+
 TEST(Density, IncludesTruncation) {
   const Model model = stan(R"(
     data { int k; real y; }
