@@ -20,7 +20,7 @@ void evaluate(benchmark::State& state, const std::string& model_file, const std:
   ensemble.draw();
   const bool gradient = state.range(0) != 0;
   while (state.KeepRunningBatch(ensemble.count() * (gradient ? steps + 1 : 1))) {
-    gradient ? ensemble.leap(0, 1e-6, steps) : ensemble.walk(0, ensemble.geometry().coordinates, {});
+    gradient ? ensemble.leap(0, 1e-6, steps) : ensemble.walk(0, 0, ensemble.geometry().coordinates, {});
   }
 }
 
