@@ -37,7 +37,13 @@ def dose(n: int, d: Data) -> Sampler:
         a, b = 2 * random.normal(key, (2, n, 1))
         return jax.nn.log_sigmoid((2 * d["y"] - 1) * (a + b * d["x"])).sum(1), b[:, 0]
 
-    return importance(draw, n, len(d["x"]))
+    # For a GPU, XLA takes minutes to compile the sum over an axis, and seconds for this.
+    def draw_row_by_row(key: Array, n: int) -> tuple[Array, Array]:
+        a, b = (2 * random.normal(k, (n,)) for k in random.split(key))
+        terms = (jax.nn.log_sigmoid((2 * y - 1) * (a + b * x)) for x, y in zip(d["x"], d["y"], strict=True))
+        return sum(terms, jnp.zeros(n)), b
+
+    return importance(draw if jax.default_backend() == "cpu" else draw_row_by_row, n, len(d["x"]))
 
 
 def pedestrian(n: int, d: Data) -> Sampler:
